@@ -1,0 +1,1 @@
+"""Chinese geology questions, answered from a knowledge graph."""

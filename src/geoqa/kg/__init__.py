@@ -1,0 +1,1 @@
+"""Facts: file readers, Cypher templates, the two stores and the starter graph."""
