@@ -7,3 +7,16 @@ QUERY_ROWS = 20_000
 QUERY_SECONDS = 2.5
 PATH_HOPS = 6
 SHORT_VALUE_CHARS = 32  # attribute values up to this long join the lexicon
+
+UPLOAD_BYTES = 256 * 1024 * 1024  # the files of one load, together
+UNPACKED_BYTES = 512 * 1024 * 1024  # what a zipped file, such as a workbook, holds
+DOCUMENT_BYTES = 64 * 1024 * 1024  # a JSON document is parsed whole; JSON Lines is not
+ADMIN_BODY_BYTES = 1024 * 1024  # any /admin request that is not an upload
+SOURCE_FACTS = 2_000_000  # and rows
+DICTIONARY_TERMS = 2_000_000
+COLUMNS = 1_000
+CELL_CHARS = 20_000
+NAME_CHARS = 1_000  # an entity, predicate or type; Neo4j cannot index a key above 8 kB
+TERM_CHARS = 100
+COLLECTIONS = 200  # sources, and likewise dictionaries
+COLLECTION_NAME_CHARS = 100

@@ -1,52 +1,153 @@
-"""INTERFACE SKETCH: reading one generation of the graph. Implement it here, once, over both engines."""
+"""Reading one generation of the graph. Traversals go one hop a query, so that both engines give the same facts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from geoqa.kg.model import Catalog, Fact, Query
+from geoqa.core import limits
+from geoqa.kg.cypher import value_key
+from geoqa.kg.engine import Anchor, Lookup, StaleCatalogError
+from geoqa.kg.model import ALIAS, Catalog, Fact, Query, SourceIndex
+from geoqa.kg.snapshot import Snapshot
 
+__all__ = ["Graph", "StaleCatalogError"]
 
-class StaleCatalogError(Exception):
-    """A newer generation was committed. Open a new `Graph` and answer again."""
+_Trail = dict[str, Fact | None]  # entity -> the relation by which a search reached it
 
 
 class Graph:
-    """One question's view of one generation. Facts come in source order (as in the catalog), then file order."""
+    """One question's view of one generation. Facts come in source order (as in the catalog), then file order.
 
-    catalog: Catalog
-    queries: list[Query]  # what has run
-    truncated: bool  # some query reached limits.QUERY_ROWS
+    A look-up that the catalog shows to be empty runs no query. Any call can raise StaleCatalogError: the first query
+    if the generation has moved at all, a later one only if what it reads has since been deleted.
+    """
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.catalog: Catalog = snapshot.catalog
+        self.queries: list[Query] = []  # what has run
+        self.truncated = False  # some query reached limits.QUERY_ROWS
+        self._sources = snapshot.sources
+        self._view = snapshot.view
 
     async def confirm(self) -> None:
         """Make sure that the store answers and `catalog` is current. Free if a query has run already."""
-        raise NotImplementedError
+        if not self.queries:
+            await self._view.confirm(self.queries)
 
     async def outgoing(self, subjects: Sequence[str], predicates: Sequence[str] | None = None) -> list[Fact]:
-        """Attributes and relations of the subjects, in one query."""
-        raise NotImplementedError
+        """Attributes and relations of the subjects."""
+        return await self._facts(("subject",), subjects, predicates)
 
     async def incoming(self, objects: Sequence[str], predicates: Sequence[str] | None = None) -> list[Fact]:
-        """Facts whose object is spelt exactly so: relations to that entity, and attributes with that short value."""
-        raise NotImplementedError
+        """Facts whose object is spelt exactly so: relations to that entity, and attributes with that short value.
+
+        A value is one that the catalog lists: a short value, or an alias.
+        """
+        return await self._facts(("entity", "value"), objects, predicates)
 
     async def around(self, name: str) -> list[Fact]:
         """Everything outgoing, then the incoming relations."""
-        raise NotImplementedError
+        outgoing = await self.outgoing([name])
+        return outgoing + [fact for fact in await self._facts(("entity",), [name], None) if fact.subject != name]
 
     async def ancestors(self, name: str, predicates: Sequence[str]) -> list[Fact]:
         """Every relation reached by following these predicates forwards, nearest first. Safe on cycles."""
-        raise NotImplementedError
+        return await self._closure("related_subject", name, predicates)
 
     async def descendants(self, name: str, predicates: Sequence[str]) -> list[Fact]:
         """The same, backwards: with 属于, the members of a class through every level."""
-        raise NotImplementedError
+        return await self._closure("entity", name, predicates)
 
     async def under(self, predicates: Sequence[str]) -> list[Fact]:
         """Every fact with one of these predicates."""
-        raise NotImplementedError
+        names = {
+            version: ()
+            for version, source in self._sources.items()
+            if any(predicate in source.index.predicates for predicate in predicates)
+        }
+        return self._first_rows(await self._select(Lookup("predicate", names, predicates)))
 
     async def path(self, start: str, end: str) -> list[Fact]:
         """All relations that join the two directly, else one shortest undirected path in order from `start`.
 
         The same path on both engines, whatever the ties. Empty beyond limits.PATH_HOPS, or if start is end.
         """
-        raise NotImplementedError
+        if start == end:
+            return []
+        trails: tuple[_Trail, _Trail] = ({start: None}, {end: None})
+        frontiers = [[start], [end]]
+        for hop in range(limits.PATH_HOPS):
+            side = 0 if len(frontiers[0]) <= len(frontiers[1]) else 1
+            trail, frontier = trails[side], set(frontiers[side])
+            facts = await self._facts(("related_subject", "entity"), frontiers[side], None)
+            if hop == 0 and (direct := [fact for fact in facts if {fact.subject, fact.object} == {start, end}]):
+                return direct
+            frontiers[side] = []
+            for fact in facts:
+                far = fact.object if fact.subject in frontier else fact.subject
+                if far not in trail:
+                    trail[far] = fact
+                    frontiers[side].append(far)
+                    if far in trails[1 - side]:
+                        return _retrace(trails[0], far)[::-1] + _retrace(trails[1], far)
+        return []
+
+    async def _closure(self, anchor: Anchor, name: str, predicates: Sequence[str]) -> list[Fact]:
+        found: list[Fact] = []
+        seen, frontier = {name}, [name]
+        while frontier and len(found) < limits.QUERY_ROWS:
+            facts = await self._facts((anchor,), frontier, predicates)
+            found += facts
+            ends = dict.fromkeys(fact.subject if anchor == "entity" else fact.object for fact in facts)
+            frontier = [end for end in ends if end not in seen]
+            seen.update(frontier)
+        self.truncated |= len(found) >= limits.QUERY_ROWS
+        return found[: limits.QUERY_ROWS]
+
+    async def _facts(
+        self, anchors: Iterable[Anchor], names: Sequence[str], predicates: Sequence[str] | None
+    ) -> list[Fact]:
+        distinct = dict.fromkeys(names)
+        placed: dict[tuple[int, int], Fact] = {}
+        for anchor in anchors:
+            routed = {
+                version: held
+                for version, source in self._sources.items()
+                if (held := [name for name in distinct if _holds(source.index, anchor, name, predicates)])
+            }
+            placed |= await self._select(Lookup(anchor, routed, predicates))
+        return self._first_rows(placed)
+
+    async def _select(self, lookup: Lookup) -> dict[tuple[int, int], Fact]:
+        """Facts by their place: the rank of the source, and the row in it."""
+        if not lookup.names:
+            return {}
+        if lookup.anchor == "value":
+            keys = {version: [value_key(name) for name in names] for version, names in lookup.names.items()}
+            lookup = Lookup("value", keys, lookup.predicates)
+        hits = await self._view.select(lookup, self.queries)
+        self.truncated |= len(hits) >= limits.QUERY_ROWS
+        ranks = {version: rank for rank, version in enumerate(self._sources)}
+        return {
+            (ranks[version], n): Fact(s, p, o, source.index.name, relation, citation)
+            for version, n, s, p, o, relation, citation in hits
+            if (s, p, o) not in (source := self._sources[version]).withdrawn
+        }
+
+    def _first_rows(self, placed: dict[tuple[int, int], Fact]) -> list[Fact]:
+        self.truncated |= len(placed) >= limits.QUERY_ROWS
+        return [placed[place] for place in sorted(placed)[: limits.QUERY_ROWS]]
+
+
+def _holds(index: SourceIndex, anchor: Anchor, name: str, predicates: Sequence[str] | None) -> bool:
+    if anchor == "value":
+        held: Sequence[str] = (*index.values.get(name, ()), *((ALIAS,) if name in index.aliases else ()))
+    else:
+        held = (index.incoming if anchor == "entity" else index.outgoing).get(name, ())
+    return bool(held) if predicates is None else any(predicate in held for predicate in predicates)
+
+
+def _retrace(trail: _Trail, name: str) -> list[Fact]:
+    facts = []
+    while (fact := trail[name]) is not None:
+        facts.append(fact)
+        name = fact.subject if fact.object == name else fact.object
+    return facts

@@ -7,6 +7,7 @@ IS_A = "属于"
 DEFINITION = "定义"
 ALIAS = "别名"
 STARTER = "starter"
+CORRECTIONS = "corrections"  # the source that holds facts added one at a time
 
 
 @dataclass(frozen=True, slots=True)

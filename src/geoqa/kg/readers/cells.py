@@ -1,0 +1,44 @@
+"""The one cleaning that every name and value gets, and the escape that keeps a cell from running as a formula."""
+
+import re
+
+from geoqa.core import limits
+from geoqa.kg.readers.report import Log, shown
+
+UNTYPED = "ENTITY"  # as an object_type: a relation, to an entity that has no type
+
+_UNUSUAL = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
+_NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
+_INVISIBLE = "\ufeff\u200b\u2060"
+_FORMULA = re.compile("'*[=+\\-@＝＋－＠]")
+_CHINESE = re.compile("[\u3400-\u9fff\U00020000-\U0003134f]")
+_NUMBER = re.compile(r"[-+]?[\d,.]*\d")
+
+
+def clean(text: str, line: int, log: Log) -> str:
+    if len(text) > limits.CELL_CHARS:
+        raise log.too_large(line, f"the cell {shown(text)} is longer than {limits.CELL_CHARS:,} characters")
+    if _UNUSUAL.search(text):
+        if _NOT_TEXT.search(text):
+            raise log.refusal(line, f"{shown(text)} holds a character that is not text")
+        text = _UNUSUAL.sub(" ", text.replace("\r\n", "\n").replace("\r", "\n"))
+    text = text.strip()
+    while text and (text[0] in _INVISIBLE or text[-1] in _INVISIBLE):
+        text = text.strip(_INVISIBLE).strip()
+    return text
+
+
+def escape_formula(text: str) -> str:
+    return "'" + text if _FORMULA.match(text) else text
+
+
+def unescape_formula(text: str) -> str:
+    return text[1:] if text[:1] == "'" and _FORMULA.match(text) else text
+
+
+def is_chinese(text: str) -> bool:
+    return _CHINESE.search(text) is not None
+
+
+def is_number(text: str) -> bool:
+    return _NUMBER.fullmatch(text) is not None

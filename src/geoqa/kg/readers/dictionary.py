@@ -1,0 +1,184 @@
+"""Term lists: a term a line, tables with types and aliases, and jieba's and THUOCL's frequency lists."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+
+from geoqa.core import limits
+from geoqa.kg.model import Dictionary
+from geoqa.kg.readers import vocabulary
+from geoqa.kg.readers.cells import clean, is_number, unescape_formula
+from geoqa.kg.readers.delimited import Row, find_delimiter, read_rows
+from geoqa.kg.readers.grid import split_aliases
+from geoqa.kg.readers.layout import HEADER_ROWS, SAMPLE_ROWS
+from geoqa.kg.readers.report import FIRST, Log, Report, shown
+from geoqa.kg.readers.text import TextFile
+
+TYPES = frozenset("GARE GEHE GEFF GENT GLOC GMET GSCI BENT BFUN BMET BPAL BBOT BINS RELA".split())
+
+_JIEBA = re.compile(r"(.+?)(?: +(\d+))?(?: +([a-z]{1,4}|[A-Z]{4}))?")  # term, frequency, part of speech or type
+_PLAIN_LIST = "a term a line"
+
+
+class DictionaryBuilder:
+    def __init__(self, log: Log) -> None:
+        self.log = log
+        self._terms: dict[str, str] = {}
+        self._aliases: dict[str, list[str]] = {}
+        self._types: dict[str, str] = {}
+
+    def add(self, line: int, term: str, kind: str = "", aliases: Sequence[str] = ()) -> None:
+        term = self._term(term, line)
+        if not term:
+            return
+        if kind not in self._types:
+            self._types[kind] = self._type(kind, line)
+        kind, known = self._types[kind], self._terms.get(term)
+        if known is None and len(self._terms) + len(self._aliases) >= limits.DICTIONARY_TERMS:
+            raise self.log.too_large(line, f"a dictionary holds at most {limits.DICTIONARY_TERMS:,} terms")
+        if known is not None:
+            kept = f", and keeps its first type, {shown(known)}" if known and kind and kind != known else ""
+            self.log.note(line, "merged", f"{shown(term)} is listed again{kept}")
+        self._terms[term] = known or kind
+        for raw in aliases:
+            alias = self._term(raw, line)
+            if alias and alias != term and term not in self._aliases.setdefault(alias, []):
+                self._aliases[alias].append(term)
+
+    def finish(self, name: str) -> tuple[Dictionary, Report]:
+        self.log.check_malformed(len(self._terms))
+        self.log.check_not_empty(len(self._terms), "terms")
+        dictionary = Dictionary(name, self._terms, self._aliases)
+        first = dict(islice(self._terms.items(), FIRST))
+        aliases = aliases_by_term(dictionary)
+        return dictionary, Report(
+            added=len(self._terms),
+            merged=self.log.counts["merged"],
+            skipped=self.log.counts["skipped"],
+            files=self.log.files,
+            first=[{"term": term, "type": kind, "aliases": aliases.get(term, [])} for term, kind in first.items()],
+            notes=self.log.notes,
+        )
+
+    def _term(self, raw: str, line: int) -> str:
+        term = clean(raw, line, self.log)
+        if not term:
+            self.log.malformed(line, "the term is empty")
+        elif len(term) > limits.TERM_CHARS:
+            self.log.malformed(line, f"{shown(term)} is longer than {limits.TERM_CHARS} characters")
+            return ""
+        return term
+
+    def _type(self, raw: str, line: int) -> str:
+        options = self.log.options
+        kind = clean(options.types.get(raw, raw) or options.type, line, self.log)
+        if len(kind) > limits.TERM_CHARS:
+            raise self.log.refusal(line, f"the type {shown(kind)} is longer than {limits.TERM_CHARS} characters")
+        return kind.upper() if kind.upper() in TYPES else kind
+
+
+def aliases_by_term(dictionary: Dictionary) -> dict[str, list[str]]:
+    aliases: dict[str, list[str]] = {}
+    for alias, terms in dictionary.aliases.items():
+        for term in terms:
+            aliases.setdefault(term, []).append(alias)
+    return aliases
+
+
+def read_term_text(text: TextFile, builder: DictionaryBuilder) -> None:
+    delimiter = find_delimiter(text)
+    if delimiter == "," and not text.log.options.delimiter and not _commas_separate(text):
+        delimiter = None
+    if delimiter not in (None, " "):
+        rows = read_rows(text, delimiter or "")
+        read_term_rows(
+            (
+                (line, [unescape_formula(c) for c in cells]) if cells[0][:1] == "'" or len(cells) > 1 else (line, cells)
+                for line, cells in rows
+            ),
+            builder,
+        )
+        return
+    text.log.file.format = "text"
+    sample = [_JIEBA.fullmatch(line) for _, line in islice(_term_lines(text), SAMPLE_ROWS)]
+    # "pillow lava" is a term and 玄武岩 n is not, so a list of English terms is never cut.
+    counted = any(m and ((m[2] and m[3]) or ((m[2] or m[3]) and not m[1].isascii())) for m in sample)
+    text.log.file.layout = "term, frequency, part of speech" if counted else _PLAIN_LIST
+    for number, line in _term_lines(text):
+        if counted and " " in line and (match := _JIEBA.fullmatch(line)) and (match[2] or not match[1].isascii()):
+            builder.add(number, match[1], match[3] if (match[3] or "").isupper() else "")
+        elif number == 1 and vocabulary.fold(line) in vocabulary.section("dictionary")["term"]:
+            text.log.infer("line 1 is a header")
+        else:
+            builder.add(number, line)
+
+
+def read_term_rows(rows: Iterator[Row], builder: DictionaryBuilder) -> None:
+    log = builder.log
+    rows = (row for row in rows if not _is_comment(row[1][0]))
+    sample = list(islice(rows, SAMPLE_ROWS))
+    start, roles = _term_columns(sample, log)
+    for line, _ in sample[: max(start - 1, 0)]:
+        log.note(line, "skipped", "this line is above the table")
+    log.file.layout = ", ".join(role for role in ("term", "type", "aliases") if roles[role])
+    (term,), kinds, others = roles["term"], roles["type"], roles["aliases"]
+    for line, cells in chain(sample[start:], rows):
+        count = len(cells)
+        kind = cells[kinds[0]] if kinds and kinds[0] < count else ""
+        aliases = (
+            [alias for column in others if column < count for alias in _aliases(cells[column])] if count > 1 else ()
+        )
+        builder.add(line, cells[term] if term < count else "", kind, aliases)
+
+
+def _term_columns(sample: Sequence[Row], log: Log) -> tuple[int, Mapping[str, Sequence[int]]]:
+    """How many rows come before the terms, and the columns of each role."""
+    names = vocabulary.section("dictionary")
+    for position, (line, cells) in enumerate(sample[:HEADER_ROWS] if log.options.header is not False else ()):
+        roles = {role: [i for i, cell in enumerate(cells) if vocabulary.fold(cell) in names[role]] for role in names}
+        known = sum(map(len, roles.values())) + sum(vocabulary.fold(c) in vocabulary.words("serial") for c in cells)
+        if roles["term"] and (known > 1 or (position == 0 and not TYPES.intersection(cells))):
+            log.infer(f"line {line} is a header")
+            return position + 1, {**roles, "term": roles["term"][:1]}
+    start = int(bool(log.options.header))
+    rows = [cells for _, cells in sample[start:]]
+
+    def numeric(column: int) -> bool:
+        cells = [row[column] for row in rows if column < len(row) and row[column]]
+        return sum(map(is_number, cells)) > len(cells) / 2
+
+    term = next(
+        (
+            column
+            for column in range(max(map(len, rows), default=0))
+            if any(row[column : column + 1] != [""] for row in rows) and not numeric(column)
+        ),
+        0,
+    )
+    if numeric(term + 1):
+        log.infer(f"column {term + 2} is a frequency, and is left out with what follows it")
+        return start, {"term": [term], "type": [], "aliases": []}
+    last = max([term + 3, *map(len, rows)])
+    return start, {"term": [term], "type": [term + 1], "aliases": [c for c in range(term + 2, last) if not numeric(c)]}
+
+
+def _aliases(cell: str) -> list[str]:
+    """A comma between digits belongs to the name, as in 2,4-D."""
+    return split_aliases(re.sub(r"(?<!\d),|,(?!\d)", "、", cell)) if cell else []
+
+
+def _commas_separate(text: TextFile) -> bool:
+    """In a plain list, the odd term holds a comma."""
+    lines = [line for _, line in islice(_term_lines(text), SAMPLE_ROWS)]
+    typed = any(TYPES.intersection(line.upper().split(",")[1:]) for line in lines)
+    return typed or sum("," in line for line in lines) > 0.3 * len(lines)
+
+
+def _term_lines(text: TextFile) -> Iterable[tuple[int, str]]:
+    for number, raw in enumerate(text.lines(), 1):
+        if (line := raw.strip()) and not _is_comment(line):
+            yield number, line
+
+
+def _is_comment(line: str) -> bool:
+    return line.startswith("#")

@@ -1,0 +1,186 @@
+"""Rows of cells to facts: triple tables and wide tables."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+
+from geoqa.kg.model import ALIAS
+from geoqa.kg.readers import vocabulary
+from geoqa.kg.readers.builder import Builder
+from geoqa.kg.readers.cells import is_chinese, unescape_formula
+from geoqa.kg.readers.delimited import Row
+from geoqa.kg.readers.layout import SAMPLE_ROWS, TRIPLE, Layout, infer_layout
+from geoqa.kg.readers.options import ROLES
+from geoqa.kg.readers.report import Log, shown
+
+_ALIAS_SEPARATORS = re.compile(r"[、，;；|\n]|, ")
+
+
+def read_grid(rows: Iterator[Row], builder: Builder, *, escaped: bool) -> None:
+    """`escaped` is for text files, where an export puts a quote before whatever could run as a formula."""
+    log = builder.log
+    sample = list(islice(rows, SAMPLE_ROWS))
+    if not sample:
+        return
+    layout = infer_layout(sample, log)
+    describe(layout, log)
+    titles = sample[: layout.start - bool(layout.header)]
+    for line, _ in titles:
+        log.note(line, "skipped", "this line is above the table")
+    if not layout.header:
+        log.infer("there is no header")
+    data = _without_headers(
+        chain(sample[layout.start :], rows), sample[layout.start - 1][1] if layout.header else [], log
+    )
+    if layout.kind == "wide":
+        read_wide(data, layout, builder)
+    else:
+        widths = [len(cells) for _, cells in sample[layout.start :]]
+        if escaped and list(layout.header[:3]) == list(TRIPLE):
+            data = ((line, [unescape_formula(c) if c[:1] == "'" else c for c in cells]) for line, cells in data)
+        read_triples(
+            data, layout, builder, max(layout.roles.values()) + 1 if not log.options.columns else max(widths, default=0)
+        )
+
+
+def describe(layout: Layout, log: Log) -> None:
+    log.file.layout = layout.kind
+    for role, column in sorted(layout.roles.items(), key=lambda item: item[1]):
+        log.infer(f"{_column_name(layout, column)} is the {role}")
+    for column in layout.serials:
+        log.infer(f"{_column_name(layout, column)} is a serial number, and is left out")
+
+
+def read_triples(rows: Iterable[Row], layout: Layout, builder: Builder, width: int) -> None:
+    """`width` is how many cells a row may fill where there is no header to say."""
+    log, header, roles = builder.log, layout.header, layout.roles
+    needed = max(roles[role] for role in TRIPLE) + 1
+    if header:
+        width = max([*roles.values(), *(column for column, name in enumerate(header) if name)]) + 1
+    spare = [column for column, name in enumerate(header) if name and column not in roles.values()]
+    objects = [
+        roles["object"],
+        *(c for c in spare if header[c : c + 1] == header[roles["object"] : roles["object"] + 1]),
+    ]
+    for column in spare:
+        log.infer(f"{_column_name(layout, column)} is {'one more object' if column in objects else 'left out'}")
+    width = max(width, max(roles.values()) + 1)
+    # A role that the table lacks reads the blank that each row is padded with.
+    subject, predicate, _, subject_type, object_type, citation, unit = (roles.get(role, width) for role in ROLES)
+    typed = "object_type" in roles
+    padding = [""] * (width + 1)
+    for line, cells in rows:
+        count = len(cells)
+        if count > width and any(cells[width:]):
+            log.malformed(
+                line, f"there are {count} cells for {width} columns; a value that holds the separator needs quotes"
+            )
+            continue
+        if count < needed:
+            log.malformed(line, f"{shown(','.join(cells))} has {count} of the {needed} cells that a fact needs")
+            continue
+        cells += padding[count:]
+        values = [cells[column] for column in objects if cells[column]]
+        if not values and not cells[predicate] and cells[subject] and cells[subject_type]:
+            builder.declare(line, cells[subject], cells[subject_type])
+            continue
+        for value in values or [""]:
+            builder.add(
+                line,
+                cells[subject],
+                cells[predicate],
+                value and value + cells[unit],
+                relation=bool(cells[object_type]) if typed else None,
+                subject_type=cells[subject_type],
+                object_type=cells[object_type],
+                citation=cells[citation],
+            )
+
+
+def read_wide(rows: Iterable[Row], layout: Layout, builder: Builder) -> None:
+    log, header, roles = builder.log, layout.header, layout.roles
+    width = max(len(header), max(roles.values()) + 1)
+    subject, subject_type, citation = (roles.get(role, width) for role in ("subject", "subject_type", "citation"))
+    others = [c for c in range(len(header)) if c not in roles.values() and c not in layout.serials]
+    attributes = Attributes(builder)
+    for line, cells in rows:
+        if any(cells[width:]):
+            log.malformed(
+                line, f"there are {len(cells)} cells for {width} columns; a value that holds the separator needs quotes"
+            )
+            continue
+        cells += [""] * (width + 1 - len(cells))
+        if not cells[subject]:
+            log.note(line, "skipped", f"the name, in {_column_name(layout, subject)}, is empty")
+            continue
+        values = [(header[column], cells[column]) for column in others if cells[column]]
+        if any(not name for name, _ in values):
+            log.note(line, "skipped", "a cell is in a column that has no header")
+        named = [(name, value) for name, value in values if name]
+        if not attributes.add(line, cells[subject], named, cells[subject_type], cells[citation]):
+            log.note(line, "skipped", f"{shown(cells[subject])} has nothing but its name")
+
+
+class Attributes:
+    """Adds the fields of a record, whether that is a row of a wide table, a JSON object or a node."""
+
+    def __init__(self, builder: Builder) -> None:
+        self._builder = builder
+        self._fields: dict[str, tuple[str, bool]] = {}
+
+    def add(
+        self,
+        line: int,
+        subject: str,
+        fields: Sequence[tuple[str, str]],
+        entity_type: str = "",
+        citation: str = "",
+        *,
+        relation: bool | None = None,
+    ) -> bool:
+        """Whether the record said anything."""
+        builder = self._builder
+        if entity_type:
+            builder.declare(line, subject, entity_type)
+        for name, value in fields:
+            predicate, is_name = self._fields.get(name) or self._learn(name)
+            if builder.options.predicates.get(predicate, predicate) == ALIAS:
+                for alias in split_aliases(value):
+                    builder.add(line, subject, predicate, alias, citation=citation)
+                continue
+            builder.add(line, subject, predicate, value, relation=relation, citation=citation)
+            if is_name and value != subject and is_chinese(value):
+                builder.log.infer(f"{shown(name)} is another name, so its Chinese values are aliases too")
+                builder.add(line, subject, ALIAS, value, citation=citation)
+        return bool(fields or entity_type)
+
+    def _learn(self, name: str) -> tuple[str, bool]:
+        predicate = " ".join(name.split())  # a header is often wrapped
+        if name.isascii() and name not in self._builder.options.predicates:
+            predicate = vocabulary.reserved_predicate(name) or predicate
+            if not predicate.isascii():
+                self._builder.log.infer(f"{shown(name)} is read as {predicate}")
+        self._fields[name] = predicate, vocabulary.fold(name) in vocabulary.words("chinese_name")
+        return self._fields[name]
+
+
+def split_aliases(cell: str) -> list[str]:
+    """A list may trail off in 等."""
+    aliases = [alias.strip() for alias in _ALIAS_SEPARATORS.split(cell)]
+    if len(aliases) > 1 and len(aliases[-1]) > 2:
+        aliases[-1] = aliases[-1].removesuffix("等")
+    return [alias for alias in aliases if alias]
+
+
+def _without_headers(rows: Iterable[Row], header: Sequence[str], log: Log) -> Iterator[Row]:
+    """Files that were joined end to end repeat their header."""
+    for line, cells in rows:
+        if cells == header:
+            log.note(line, "skipped", "the header is repeated")
+        else:
+            yield line, cells
+
+
+def _column_name(layout: Layout, column: int) -> str:
+    name = layout.header[column] if column < len(layout.header) else ""
+    return f"column {column + 1}" + (f" ({shown(name)})" if name else "")

@@ -1,0 +1,257 @@
+"""Works out from a table's first rows what its columns are."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from geoqa.kg.readers import vocabulary
+from geoqa.kg.readers.cells import is_chinese, is_number
+from geoqa.kg.readers.delimited import Row
+from geoqa.kg.readers.report import Log, shown
+from geoqa.kg.readers.vocabulary import fold, words
+
+SAMPLE_ROWS = 500
+HEADER_ROWS = 20  # a header is looked for among this many
+TRIPLE = ("subject", "predicate", "object")
+
+_UNNAMED = re.compile(r"unnamed: ?\d+|", re.IGNORECASE)
+_ASK_FOR_MAPPING = (
+    "Add the header subject,predicate,object, or give the option layout as triples or wide "
+    "(an entity a row), with the option column as subject=NAME_OR_NUMBER where needed"
+)
+
+
+@dataclass(frozen=True)
+class Layout:
+    kind: str  # "triples" or "wide"
+    start: int  # how many of the rows come before the data
+    header: Sequence[str]  # empty if there is none; "" for a column without a name
+    roles: Mapping[str, int]
+    serials: Sequence[int] = ()
+
+
+class _Columns:
+    """The sample, column by column."""
+
+    def __init__(self, rows: Sequence[Sequence[str]]) -> None:
+        self.rows = len(rows)
+        self._cells = [
+            [row[i] for row in rows if i < len(row) and row[i]] for i in range(max(map(len, rows), default=0))
+        ]
+
+    def __getitem__(self, column: int) -> list[str]:
+        return self._cells[column] if column < len(self._cells) else []
+
+    def used(self) -> list[int]:
+        """Stray cells beside a table do not make a column."""
+        return [i for i, cells in enumerate(self._cells) if len(cells) > 0.1 * self.rows]
+
+    def variety(self, column: int) -> float:
+        return len(set(self[column])) / max(len(self[column]), 1)
+
+    def numeric(self, column: int) -> bool:
+        return sum(map(is_number, self[column])) > len(self[column]) / 2
+
+    def chinese(self, column: int) -> bool:
+        return sum(map(is_chinese, self[column])) > len(self[column]) / 2
+
+    def counts_up(self, column: int) -> bool:
+        numbers = [int(cell) for cell in self[column] if cell.isdecimal() and len(cell) < 10]
+        return len(numbers) >= max(2, self.rows - 1) and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
+
+    def predicate_share(self, column: int) -> float:
+        known = set(words("predicates"))
+        return sum(fold(cell) in known for cell in self[column]) / max(self.rows, 1)
+
+
+def infer_layout(sample: Sequence[Row], log: Log) -> Layout:
+    options = log.options
+    rows = [cells for _, cells in sample]
+    mapped = options.layout == "triples" or "predicate" in options.columns or "object" in options.columns
+    if options.layout != "wide" and options.header is not False:
+        for position, cells in enumerate(rows[:HEADER_ROWS]):
+            if roles := triple_roles(cells, options.columns):
+                return Layout("triples", position + 1, _names(cells), roles)
+
+    start = _titles(rows)
+    line, first, below = sample[start][0], rows[start], _Columns(rows[start + 1 :])
+    everything = _Columns(rows[start:])
+    used = everything.used()
+    if len(used) > 3 and everything.counts_up(used[0]):
+        used = used[1:]
+    if len(used) < 2:
+        raise log.refusal(
+            line,
+            "there is one column, and a source needs subject,predicate,object. "
+            "Name the separator with the delimiter option; a list of terms goes in as a dictionary",
+        )
+    wide = options.layout == "wide" or (not mapped and "subject" in options.columns)
+    predicate = _predicate_column(used, first, everything) if len(used) == 3 and not wide else None
+    if mapped or predicate is not None:
+        header = _names(first) if _has_header(first, used, log) else []
+        roles = {role: _column(header, wanted, line, log) for role, wanted in options.columns.items()}
+        if predicate is not None and predicate not in roles.values():
+            roles.setdefault("predicate", predicate)
+        spare = [column for column in used if column not in roles.values()]
+        roles |= zip((role for role in TRIPLE if role not in roles), spare, strict=False)
+        if missing := [role for role in TRIPLE if role not in roles]:
+            raise log.refusal(line, f"there is no column for the {missing[0]}. {_ASK_FOR_MAPPING}")
+        return Layout("triples", start + bool(header), header, roles)
+
+    if options.header is False or not (wide or options.header or _heads_wide_table(first, used, below)):
+        raise log.refusal(line, f"cannot tell what the columns of {shown(','.join(first))} are. {_ASK_FOR_MAPPING}")
+    return wide_layout(first, rows[start + 1 :], line, log, start + 1)
+
+
+def triple_roles(cells: Sequence[str], given: Mapping[str, str]) -> dict[str, int] | None:
+    """The columns of a triple table, if these cells are the header of one."""
+    free = {column: fold(cell) for column, cell in enumerate(_names(cells)) if cell}
+    roles: dict[str, int] = {}
+
+    def take(role: str, names: Sequence[str]) -> None:
+        found = next((column for name in names for column, cell in free.items() if cell == name), None)
+        if role not in roles and found is not None:
+            roles[role] = found
+            del free[found]
+
+    for role, wanted in given.items():
+        if wanted.isdecimal() and len(wanted) < 5 and int(wanted) - 1 in free:
+            roles[role] = int(wanted) - 1
+            del free[roles[role]]
+        take(role, [fold(wanted)])
+        if role not in roles:
+            return None
+    names = vocabulary.section("roles")
+    for role in TRIPLE:
+        take(role, names[role])
+    if len(free) <= 3 and "subject" in roles and "object" in roles:
+        take("predicate", words("edge_label"))
+    for role in names:
+        take(role, names[role])
+    others = [column for column, cell in free.items() if cell not in words("serial")]
+    if "subject" not in roles and len(others) == 1 and others[0] < roles.get("predicate", 0):
+        roles["subject"] = others[0]
+    numbered = all(given.get(role, "").isdecimal() for role in TRIPLE)  # numbers fit any row, so they show no header
+    return roles if all(role in roles for role in TRIPLE) and not numbered else None
+
+
+def wide_layout(header: Sequence[str], rows: Sequence[Sequence[str]], line: int, log: Log, start: int = 0) -> Layout:
+    names, columns = _names(header), _Columns(rows)
+    roles = {role: _column(names, wanted, line, log) for role, wanted in log.options.columns.items()}
+    for column, name in enumerate(names):
+        if fold(name) in words("entity_type"):
+            roles.setdefault("subject_type", column)
+        elif fold(name) == "citation":
+            roles.setdefault("citation", column)
+    serials = [
+        column
+        for column, name in enumerate(names)
+        if (fold(name) in words("serial") and columns.numeric(column)) or (not name and columns.counts_up(column))
+    ]
+    if "subject" not in roles:
+        candidates = [c for c in range(len(names)) if columns[c] and c not in serials and c not in roles.values()]
+        if not candidates:
+            raise log.refusal(line, "there is a header, but no row under it names an entity")
+        roles["subject"] = _name_column(names, candidates, columns)
+        if not _name_rank(names[roles["subject"]]) and columns.numeric(roles["subject"]):
+            raise log.refusal(line, "no column holds names. Choose one with the option column as subject=HEADER")
+    return Layout("wide", start, names, roles, [column for column in serials if column not in roles.values()])
+
+
+def _name_column(names: Sequence[str], candidates: Sequence[int], columns: _Columns) -> int:
+    """A column headed as a name, a Chinese one first. Failing that, the first whose cells are short, varied text."""
+
+    def merit(column: int) -> tuple[object, ...]:
+        cells, rank = columns[column], _name_rank(names[column])
+        textual = not columns.numeric(column) and sum(map(len, cells)) <= 40 * len(cells)
+        distinct = textual and columns.variety(column) > 0.9 and len(cells) > 0.9 * columns.rows
+        leading = column in candidates[:2] and distinct and fold(names[column]) not in words("predicates")
+        named = rank > 0 and textual and len(cells) > 0.2 * columns.rows
+        chinese = columns.chinese(column)
+        return (
+            (named or leading) and chinese and (named or not any_named_first),
+            named,
+            rank * named,
+            leading,
+            textual,
+            -column,
+        )
+
+    # 矿物,英文名 is named by 矿物; name,国家 is not named by 国家.
+    any_named_first = _name_rank(names[candidates[0]]) == 2
+    return max(candidates, key=merit)
+
+
+def _name_rank(header: str) -> int:
+    folded = fold(header)
+    if folded in words("name"):
+        return 2
+    return int(folded.endswith(words("name_endings")) and folded not in words("not_name"))
+
+
+def _names(cells: Sequence[str]) -> list[str]:
+    return ["" if _UNNAMED.fullmatch(cell) else cell for cell in cells]
+
+
+def _titles(rows: Sequence[Sequence[str]]) -> int:
+    """How many rows at the top are titles or remarks: far emptier than the table under them."""
+    filled = [sum(map(bool, row)) for row in rows[:HEADER_ROWS]]
+    return next(position for position, count in enumerate(filled) if count > max(filled) / 2)
+
+
+def _predicate_column(used: Sequence[int], first: Sequence[str], columns: _Columns) -> int | None:
+    """Of three columns with no known header, the one that holds predicates, if one does."""
+    _, middle, last = used
+    best = max((middle, last, used[0]), key=columns.predicate_share)
+    known = round(columns.predicate_share(best) * columns.rows)
+    headed = sum(fold(cell) in words("predicates") or _name_rank(cell) > 0 for cell in first) > 1
+    if columns.predicate_share(best) >= 0.25 and (known > 1 or (columns.rows <= 2 and not headed)):
+        return best
+    if headed or any(_name_rank(cell) == 2 for cell in first):
+        return None
+    column = last if columns.variety(middle) > max(0.5, 3 * columns.variety(last)) else middle
+    if columns.numeric(column) or column >= len(first):
+        return None
+    recurs = columns[column].count(first[column]) > 1  # so the first row is data, not a header
+    subjects_recur = columns.variety(used[0]) < 0.8
+    return (
+        column if recurs or (subjects_recur and column == middle and not _heads_numbers(first, used, columns)) else None
+    )
+
+
+def _heads_numbers(first: Sequence[str], used: Sequence[int], columns: _Columns) -> bool:
+    return any(
+        c < len(first) and sum(map(is_number, columns[c])) >= max(len(columns[c]) - 1, 2) and not is_number(first[c])
+        for c in used
+    )
+
+
+def _heads_wide_table(first: Sequence[str], used: Sequence[int], below: _Columns) -> bool:
+    if any(_name_rank(cell) == 2 for cell in first) and not any(
+        fold(c) in vocabulary.section("roles")["predicate"] for c in first[1:2] if len(used) == 2
+    ):
+        return True
+    cells = [(column, first[column]) for column in used if column < len(first) and first[column]]
+    if any(is_number(cell) or cell in below[column] for column, cell in cells):
+        return False
+    if len(used) == 2 and triple_roles([*(cell for _, cell in cells), "object"], {}):
+        return False  # a triple table that has lost a column
+    known = any(fold(cell) in words("predicates") or _name_rank(cell) for _, cell in cells)
+    return known or len(used) > 3 or any(below.numeric(column) for column in used)
+
+
+def _has_header(first: Sequence[str], used: Sequence[int], log: Log) -> bool:
+    if log.options.header is not None:
+        return log.options.header
+    known = {word for names in vocabulary.section("roles").values() for word in names}
+    named = any(not wanted.isdecimal() for wanted in log.options.columns.values())
+    return named or sum(fold(first[column]) in known for column in used if column < len(first)) > 1
+
+
+def _column(header: Sequence[str], wanted: str, line: int, log: Log) -> int:
+    folded = [fold(name) for name in header]
+    if fold(wanted) and fold(wanted) in folded:
+        return folded.index(fold(wanted))
+    if wanted.isdecimal() and len(wanted) < 5 and int(wanted) > 0:
+        return int(wanted) - 1
+    raise log.refusal(line, f"there is no column {shown(wanted)} among {shown(','.join(header))}")

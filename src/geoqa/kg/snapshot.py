@@ -1,0 +1,43 @@
+"""One generation, loaded: its catalog, and the means to query it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from geoqa.kg import stored
+from geoqa.kg.engine import Engine, View
+from geoqa.kg.manifest import Manifest, Version
+from geoqa.kg.model import Catalog, Dictionary, SourceIndex
+from geoqa.kg.table import Triple
+
+
+@dataclass(frozen=True)
+class LoadedSource:
+    version: Version
+    index: SourceIndex
+    withdrawn: frozenset[Triple]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    catalog: Catalog
+    sources: Mapping[str, LoadedSource]  # by version id, in the order of answers
+    dictionaries: Mapping[str, Dictionary]  # by version id
+    view: View
+
+
+def load_snapshot(engine: Engine, manifest: Manifest, last: Snapshot | None) -> Snapshot:
+    """Reads only the versions that `last` does not have."""
+    sources = {}
+    for name, version in manifest.sources():
+        source = last.sources.get(version.id) if last else None
+        if source is None or source.version != version:
+            table = stored.load_table(engine.blob(version.id)).without(version.withdrawn)
+            source = LoadedSource(version, table.index(name), frozenset(version.withdrawn))
+        sources[version.id] = source
+    dictionaries = {
+        version.id: (last and last.dictionaries.get(version.id))
+        or stored.load_dictionary(name, engine.blob(version.id))
+        for name, version in reversed(manifest.live["dictionary"].items())
+    }
+    catalog = Catalog(manifest.generation, [source.index for source in sources.values()], list(dictionaries.values()))
+    return Snapshot(catalog, sources, dictionaries, engine.view(manifest))
