@@ -9,8 +9,11 @@ PATH_HOPS = 6
 SHORT_VALUE_CHARS = 32  # attribute values up to this long join the lexicon
 
 UPLOAD_BYTES = 256 * 1024 * 1024  # the files of one load, together
-UNPACKED_BYTES = 512 * 1024 * 1024  # what a zipped file, such as a workbook, holds
-DOCUMENT_BYTES = 64 * 1024 * 1024  # a JSON document is parsed whole; JSON Lines is not
+UNPACKED_BYTES = 256 * 1024 * 1024  # what a zipped file, such as a workbook, holds
+STORED_BYTES = 512 * 1024 * 1024  # one version, as the JSON that the store keeps
+DOCUMENT_BYTES = 128 * 1024 * 1024  # a JSON document is parsed whole; JSON Lines is not
+DOCUMENT_VALUES = 6_000_000
+LINE_CHARS = 4_000_000
 ADMIN_BODY_BYTES = 1024 * 1024  # any /admin request that is not an upload
 SOURCE_FACTS = 2_000_000  # and rows
 DICTIONARY_TERMS = 2_000_000

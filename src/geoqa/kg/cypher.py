@@ -5,6 +5,7 @@ its predicate as `name` and its row number as `n`. The embedded store keeps one 
 source; in Neo4j they share one, and each node carries its `version`.
 """
 
+import glob
 import hashlib
 from functools import cache
 from pathlib import Path
@@ -51,12 +52,12 @@ EMBEDDED_SCHEMA = (
 
 def embedded_copy(table: str, path: Path) -> str:
     """COPY takes no parameter. The path is of a file of ours, in the data folder."""
-    literal = path.as_posix().replace("\\", "\\\\").replace("'", "\\'")
+    literal = glob.escape(path.as_posix()).replace("\\", "\\\\").replace("'", "\\'")
     return f"COPY {table} FROM '{literal}' (header=false, parallel=false, auto_detect=false, escape='\"')"
 
 
 @cache
-def embedded_select(anchor: Anchor, *, many: bool, filtered: bool) -> str:
+def embedded_select(anchor: Anchor, *, many: bool, filtered: bool, ordered: bool) -> str:
     """With one `$name` the engine uses its index; with many `$names` it scans."""
     key = "" if anchor == "predicate" else f" {{{_key(anchor)}: {'name' if many else '$name'}}}"
     value, relation = _OBJECTS[anchor]
@@ -65,5 +66,94 @@ def embedded_select(anchor: Anchor, *, many: bool, filtered: bool) -> str:
         + f"MATCH {_PATTERNS[anchor].format(key=key)} "
         + ("WHERE r.name IN $predicates " if filtered else "")
         + f"RETURN r.n AS n, s.name AS subject, r.name AS predicate, {value} AS object, {relation} AS relation, "
-        + f"r.citation AS citation ORDER BY n LIMIT {limits.QUERY_ROWS}"
+        + f"r.citation AS citation {'ORDER BY n ' if ordered else ''}LIMIT {limits.QUERY_ROWS}"
     )
+
+
+# Neo4j. Every pattern starts at a Geoqa label, so other data in the database is never matched.
+
+NEO4J_SCHEMA = (
+    "CREATE CONSTRAINT geoqa_store IF NOT EXISTS FOR (n:GeoqaStore) REQUIRE n.id IS UNIQUE",
+    "CREATE CONSTRAINT geoqa_lock IF NOT EXISTS FOR (n:GeoqaLock) REQUIRE n.id IS UNIQUE",
+    "CREATE INDEX geoqa_chunk IF NOT EXISTS FOR (n:GeoqaChunk) ON (n.version)",
+    "CREATE INDEX geoqa_entity IF NOT EXISTS FOR (n:GeoqaEntity) ON (n.version, n.name)",
+    "CREATE INDEX geoqa_value IF NOT EXISTS FOR (n:GeoqaValue) ON (n.version, n.key)",
+    *(f"CALL db.awaitIndex('geoqa_{name}', 600)" for name in ("chunk", "entity", "value")),
+    "MERGE (:GeoqaLock {id: 1})",
+)
+IS_SET_UP = "MATCH (n:GeoqaLock {id: 1}) RETURN count(n) > 0"
+LOCK = "MERGE (n:GeoqaLock {id: 1}) SET n.taken = timestamp()"
+READ_MANIFEST = "MATCH (g:GeoqaStore {id: 1}) RETURN g.manifest"
+WRITE_MANIFEST = (
+    "MERGE (g:GeoqaStore {id: 1}) SET g.manifest = $manifest, g.generation = $generation, g.previous = $previous"
+)
+GENERATION = "OPTIONAL MATCH (g:GeoqaStore {id: 1}) RETURN g.generation AS generation"
+
+# A version's first chunk is written first and deleted last, so whatever a kill leaves can be found by it.
+VERSIONS = "MATCH (c:GeoqaChunk) RETURN DISTINCT c.version"
+WRITE_CHUNK = "CREATE (:GeoqaChunk {version: $version, n: $n, chunks: $chunks, data: $data})"
+READ_CHUNKS = "MATCH (c:GeoqaChunk {version: $version}) RETURN c.data, c.chunks ORDER BY c.n"
+WRITE_ENTITIES = (
+    "UNWIND range(0, size($names) - 1) AS i CREATE (:GeoqaEntity {version: $version, name: $names[i], type: $types[i]})"
+)
+_EACH_FACT = "UNWIND range(0, size($rows) - 1) AS i MATCH (s:GeoqaEntity {version: $version, name: $subjects[i]}) "
+_EDGE = "{name: $predicates[i], n: $rows[i], citation: $citations[i]}"
+WRITE_RELATIONS = (
+    f"{_EACH_FACT}MATCH (o:GeoqaEntity {{version: $version, name: $objects[i]}}) CREATE (s)-[:REL {_EDGE}]->(o)"
+)
+WRITE_ATTRIBUTES = (
+    f"{_EACH_FACT}CREATE (s)-[:HAS {_EDGE}]->"
+    "(:GeoqaValue {version: $version, key: coalesce($keys[i], $objects[i]), value: $objects[i]})"
+)
+_IN_BATCHES = "IN TRANSACTIONS OF 10000 ROWS"
+DELETE_VERSION = (
+    f"MATCH (n:GeoqaValue {{version: $version}}) WHERE n.key IS NOT NULL CALL (n) {{ DETACH DELETE n }} {_IN_BATCHES}",
+    "MATCH (n:GeoqaEntity {version: $version})-[r:REL]->() WHERE n.name IS NOT NULL "
+    f"CALL (r) {{ DELETE r }} {_IN_BATCHES}",
+    "MATCH (n:GeoqaEntity {version: $version}) WHERE n.name IS NOT NULL "
+    f"CALL (n) {{ DETACH DELETE n }} {_IN_BATCHES}",
+    "MATCH (c:GeoqaChunk {version: $version}) DETACH DELETE c",
+)
+
+
+@cache
+def neo4j_select(anchor: Anchor, *, filtered: bool) -> str:
+    """The generation is read after the facts: if it has not moved, no sweep can have touched them."""
+    scan = anchor == "predicate"
+    key = " {version: source.version" + ("}" if scan else f", {_key(anchor)}: name}}")
+    value, relation = _OBJECTS[anchor]
+    return (
+        "UNWIND $sources AS source "
+        + ("" if scan else "UNWIND source.names AS name ")
+        + f"MATCH {_PATTERNS[anchor].format(key=key)} WHERE r.n IS NOT NULL "
+        + ("AND s.name IS NOT NULL " if scan else "")
+        + ("AND r.name IN $predicates " if filtered else "")
+        + f"WITH source.rank AS rank, s, r, o ORDER BY rank, r.n LIMIT {limits.QUERY_ROWS} "
+        + f"WITH collect([rank, r.n, s.name, r.name, {value}, {relation}, r.citation]) AS facts "
+        + "OPTIONAL MATCH (g:GeoqaStore {id: 1}) RETURN g.generation AS generation, g.previous AS previous, facts"
+    )
+
+
+# Reading someone else's graph
+
+FOREIGN_NODES = (
+    "MATCH (n) WHERE none(label IN labels(n) WHERE label STARTS WITH 'Geoqa') "
+    "RETURN elementId(n), labels(n), properties(n)"
+)
+FOREIGN_EDGES = (
+    "MATCH (a)-[r]->(b) WHERE none(label IN labels(a) + labels(b) WHERE label STARTS WITH 'Geoqa') "
+    "RETURN elementId(a), type(r), elementId(b), properties(r)"
+)
+
+# An exported script. Each statement follows an UNWIND of literal rows.
+
+EXPORT_MARK = "// geoqa export, format 1"
+EXPORT_ENTITY_LABEL, EXPORT_VALUE_LABEL = "KgEntity", "KgValue"
+EXPORT_SCHEMA = "CREATE INDEX kg_entity IF NOT EXISTS FOR (n:KgEntity) ON (n.name);"
+EXPORT_ROWS = "UNWIND [\n{rows}\n] AS row"
+EXPORT_ENTITIES = "MERGE (n:KgEntity {name: row[0]}) SET n.type = row[1];"
+EXPORT_FACTS = """MATCH (s:KgEntity {name: row[0]})
+FOREACH (_ IN CASE WHEN row[3] THEN [1] ELSE [] END |
+  MERGE (o:KgEntity {name: row[2]}) MERGE (s)-[:REL {name: row[1], citation: row[4]}]->(o))
+FOREACH (_ IN CASE WHEN row[3] THEN [] ELSE [1] END |
+  MERGE (s)-[:HAS {name: row[1], citation: row[4]}]->(:KgValue {value: row[2]}));"""

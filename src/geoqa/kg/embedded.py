@@ -3,34 +3,31 @@
 The databases are caches. Their files do not open across engine releases, so they are rebuilt from the versions.
 """
 
-import csv
 import logging
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
-from itertools import compress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-import ladybug
 from filelock import FileLock, Timeout
 
 from geoqa.core import limits
 from geoqa.core.errors import StoreUnavailableError
 from geoqa.kg import cypher, stored
-from geoqa.kg.engine import Hit, Lookup, Progress, StaleCatalogError, no_progress
+from geoqa.kg.engine import Hit, Lookup, Progress, StaleCatalogError
+from geoqa.kg.ladybug_files import ENGINE_VERSION, Database, OpenDatabases, build_database
 from geoqa.kg.manifest import Manifest
 from geoqa.kg.model import Query
 from geoqa.kg.table import FactTable
 
 logger = logging.getLogger(__name__)
 
-_MIB = 1 << 20
-# One scan for a list of names costs about as much as one indexed query for every 400 facts. The list is taken ten
-# times sooner than that, which keeps the queries shown with an answer few.
-_FACTS_PER_NAME = 4_000
+# One scan for a list of names costs about as much as one indexed query for every 400 facts. The list is taken a
+# little sooner than that, which keeps the queries shown with an answer few.
+_FACTS_PER_NAME = 800
 
 _Stamp = tuple[int, int, int] | None
 
@@ -40,7 +37,8 @@ class EmbeddedEngine:
         self._root = data_dir / "store"
         self._versions = self._root / "versions"
         self._manifest = self._root / "manifest.json"
-        self._open: dict[str, _Database] = {}
+        self._checked: set[str] = set()  # versions whose database has been seen to open
+        self.databases = OpenDatabases()
 
     def prepare(self) -> None:
         with _disk(self._root):
@@ -79,7 +77,8 @@ class EmbeddedEngine:
     def write(self, version: str, blob: bytes, table: FactTable | None, progress: Progress) -> None:
         _write_whole(self._blob_path(version), blob)
         if table is not None:
-            _build(self._database_path(version), table, progress)
+            progress("writing", len(table))
+            _build(self.database_path(version), table)
 
     def commit(self, manifest: Manifest) -> None:
         _write_whole(self._manifest, manifest.dumps().encode())
@@ -88,32 +87,47 @@ class EmbeddedEngine:
         stamp = _stamp(self._manifest)
         if self.manifest().generation != manifest.generation:
             raise StaleCatalogError
-        self._open = {v.id: self._open.get(v.id) or self._database(v.id, v.size) for _, v in manifest.sources()}
-        return EmbeddedView(self._manifest, stamp, self._open)
+        sizes = {version.id: version.size for _, version in manifest.sources()}
+        self.databases.close_all_but(map(self.database_path, sizes))
+        for version in sizes.keys() - self._checked:
+            self._open_or_rebuild(version)
+        self._checked = set(sizes)
+        return EmbeddedView(self, self._manifest, stamp, sizes)
+
+    def database(self, version: str) -> Database:
+        try:
+            return self.databases.open(self.database_path(version))
+        except (OSError, RuntimeError):  # swept since the question began, or damaged
+            self._checked.discard(version)
+            raise StaleCatalogError from None
 
     async def ping(self) -> None:
         """A folder does not freeze."""
 
     def close(self) -> None:
-        """A database closes when the last question that reads it lets go."""
-        self._open = {}
+        self.databases.close_all_but(())
 
     async def aclose(self) -> None:
         self.close()
 
-    def _database(self, version: str, facts: int) -> "_Database":
-        path = self._database_path(version)
-        with suppress(OSError, RuntimeError):
-            return _Database(path, facts)
+    def _open_or_rebuild(self, version: str) -> None:
+        with suppress(StaleCatalogError):
+            self.database(version)
+            return
         with _disk(self._root), self._lock():
-            with suppress(OSError, RuntimeError):  # another worker got the lock first
-                return _Database(path, facts)
+            with suppress(StaleCatalogError):  # another worker may have got the lock first
+                self.database(version)
+                return
+            path = self.database_path(version)
             logger.info("Rebuilding %s", path)
             table = stored.load_table(self.blob(version))
             for outdated in self._versions.glob(f"{version}.ladybug-*"):
                 _remove(outdated)
-            _build(path, table, no_progress)
-            return _Database(path, facts)
+            _build(path, table)
+            try:
+                self.databases.open(path)
+            except RuntimeError as error:
+                raise StoreUnavailableError(f"The embedded store could not be opened: {error}") from error
 
     def _lock(self) -> FileLock:
         return FileLock(self._root / "writer.lock")
@@ -127,105 +141,54 @@ class EmbeddedEngine:
     def _blob_path(self, version: str) -> Path:
         return self._versions / f"{version}.json.gz"
 
-    def _database_path(self, version: str) -> Path:
-        return self._versions / f"{version}.ladybug-{ladybug.__version__}"
+    def database_path(self, version: str) -> Path:
+        return self._versions / f"{version}.ladybug-{ENGINE_VERSION}"
 
 
 class EmbeddedView:
-    def __init__(self, manifest: Path, stamp: _Stamp, databases: dict[str, "_Database"]) -> None:
+    def __init__(self, engine: EmbeddedEngine, manifest: Path, stamp: _Stamp, sizes: Mapping[str, int]) -> None:
+        self._engine = engine
         self._manifest = manifest
         self._stamp = stamp
-        self._databases = databases
+        self._sizes = sizes
+        self._whole = True
 
     def is_current(self) -> bool:
-        return _stamp(self._manifest) == self._stamp
+        return self._whole and _stamp(self._manifest) == self._stamp
 
     async def confirm(self, log: list[Query]) -> None:
-        """The manifest was looked at when the question began, and open databases outlive their files."""
+        """The manifest was looked at when the question began."""
 
     async def select(self, lookup: Lookup, log: list[Query]) -> list[Hit]:
-        filtered = lookup.predicates is not None
+        try:
+            return [hit for version in lookup.names for hit in self._select(version, lookup, log)]
+        except StaleCatalogError:
+            self._whole = False
+            raise
+
+    def _select(self, version: str, lookup: Lookup, log: list[Query]) -> Iterator[Hit]:
+        database, names, filtered = self._engine.database(version), lookup.names[version], lookup.predicates is not None
+        many = len(names) > max(4, self._sizes[version] // _FACTS_PER_NAME)
         common: dict[str, Any] = {"predicates": list(lookup.predicates or ())} if filtered else {}
-        hits: list[Hit] = []
-        for version, names in lookup.names.items():
-            database = self._databases[version]
-            many = len(names) > max(4, database.facts // _FACTS_PER_NAME)
-            statement = cypher.embedded_select(lookup.anchor, many=many, filtered=filtered)
-            if lookup.anchor == "predicate":
-                calls = [common]
-            else:
-                calls = [{"names": list(names), **common}] if many else [{"name": name, **common} for name in names]
-            for parameters in calls:
-                log.append(Query(statement, parameters))
-                hits += [
-                    (version, n, s, p, o, relation, citation or "")  # COPY reads "" as NULL
-                    for n, s, p, o, relation, citation in database.run(statement, parameters)
-                ]
-        return hits
+        if lookup.anchor == "predicate":
+            calls = [common]
+        else:
+            calls = [{"names": list(names), **common}] if many else [{"name": name, **common} for name in names]
+        for parameters in calls:
+            # Sorting doubles the time of a small query, and matters only to one that the limit cuts.
+            for ordered in False, True:
+                statement = cypher.embedded_select(lookup.anchor, many=many, filtered=filtered, ordered=ordered)
+                rows = database.run(statement, parameters)
+                if len(rows) < limits.QUERY_ROWS:
+                    break
+            log.append(Query(statement, parameters))
+            for n, s, p, o, relation, citation in rows:
+                yield version, n, s, p, o, relation, citation or ""  # COPY reads "" as NULL
 
 
-class _Database:
-    """One version's graph, read-only: that takes no lock, so any number of processes can share it."""
-
-    def __init__(self, path: Path, facts: int) -> None:
-        self.facts = facts
-        size = path.stat().st_size
-        # Both sizes are reserved as address space, so they follow the file: the engine's defaults are terabytes.
-        database = ladybug.Database(
-            path,
-            read_only=True,
-            max_num_threads=1,
-            buffer_pool_size=min(24 * _MIB + 4 * size, 256 * _MIB),
-            max_db_size=max(8 * _MIB, 1 << size.bit_length()),
-        )
-        self._connection = ladybug.Connection(database)
-        self._connection.set_query_timeout(int(limits.QUERY_SECONDS * 1000))
-
-    def run(self, statement: str, parameters: dict[str, Any]) -> list[list[Any]]:
-        try:
-            with cast(ladybug.QueryResult, self._connection.execute(statement, parameters)) as result:
-                return cast(list[list[Any]], result.get_all())
-        except RuntimeError as error:
-            raise StoreUnavailableError(f"The embedded store could not answer: {error}") from error
-
-
-def _build(path: Path, table: FactTable, progress: Progress) -> None:
-    """Bulk-load a new database by way of CSV files, which is 18 times as fast as parameters."""
-    keys = {value: cypher.value_key(value) for value in compress(table.objects, (not r for r in table.relations))}
-    files: dict[str, Iterable[Iterable[object]]] = {
-        "GeoqaEntity": table.types.items(),
-        "GeoqaValue": ((key, value) for value, key in keys.items()),
-        "REL": ((s, o, p, n, cited) for n, (s, p, o, relation, cited) in enumerate(table.rows()) if relation),
-        "HAS": ((s, keys[o], p, n, cited) for n, (s, p, o, relation, cited) in enumerate(table.rows()) if not relation),
-    }
+def _build(path: Path, table: FactTable) -> None:
     with tempfile.TemporaryDirectory(prefix=f"{path.name}.", dir=path.parent) as folder:
-        progress("writing", 0)
-        for name, rows in files.items():
-            with Path(folder, f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
-                csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(rows)
-        text_bytes = sum(file.stat().st_size for file in Path(folder).iterdir())
-        draft = Path(folder, "graph")
-        try:
-            with (
-                closing(
-                    ladybug.Database(
-                        draft,
-                        max_num_threads=1,
-                        buffer_pool_size=min(96 * _MIB + 3 * text_bytes, 512 * _MIB),
-                        max_db_size=1 << (32 * _MIB + 3 * text_bytes).bit_length(),
-                    )
-                ) as database,
-                closing(ladybug.Connection(database)) as connection,
-            ):
-                for statement in cypher.EMBEDDED_SCHEMA:
-                    connection.execute(statement)
-                for name in files:
-                    connection.execute(cypher.embedded_copy(name, Path(folder, f"{name}.csv")))
-                connection.execute("CHECKPOINT")  # closing would do it too, but would keep a failure to itself
-        except RuntimeError as error:
-            raise StoreUnavailableError(f"The embedded store could not be written: {error}") from error
-        _publish(draft, path)
-        progress("writing", len(table))
+        _publish(build_database(Path(folder), table), path)
 
 
 def _write_whole(path: Path, data: bytes) -> None:

@@ -7,6 +7,7 @@ from geoqa.kg.cypher import value_key
 from geoqa.kg.engine import Anchor, Lookup, StaleCatalogError
 from geoqa.kg.model import ALIAS, Catalog, Fact, Query, SourceIndex
 from geoqa.kg.snapshot import Snapshot
+from geoqa.kg.table import is_short_value
 
 __all__ = ["Graph", "StaleCatalogError"]
 
@@ -39,9 +40,14 @@ class Graph:
     async def incoming(self, objects: Sequence[str], predicates: Sequence[str] | None = None) -> list[Fact]:
         """Facts whose object is spelt exactly so: relations to that entity, and attributes with that short value.
 
-        A value is one that the catalog lists: a short value, or an alias.
+        A value is one that the catalog lists: a short value or an alias, never a 定义.
         """
-        return await self._facts(("entity", "value"), objects, predicates)
+        facts = await self._facts(("entity", "value"), objects, predicates)
+        return [
+            fact
+            for fact in facts
+            if fact.relation or fact.predicate == ALIAS or is_short_value(fact.predicate, fact.object)
+        ]
 
     async def around(self, name: str) -> list[Fact]:
         """Everything outgoing, then the incoming relations."""

@@ -14,8 +14,8 @@ from geoqa.kg.engine import Engine, Neo4jAddress, Progress, StaleCatalogError, W
 from geoqa.kg.graph import Graph
 from geoqa.kg.manifest import Kind, Manifest, Version, check_name, new_id
 from geoqa.kg.model import STARTER, Catalog, Dictionary
+from geoqa.kg.options import ReadOptions
 from geoqa.kg.readers import Files, read_dictionary, read_source
-from geoqa.kg.readers.options import ReadOptions
 from geoqa.kg.readers.report import Report
 from geoqa.kg.serving import SnapshotCache
 from geoqa.kg.snapshot import Snapshot, load_snapshot
@@ -84,7 +84,7 @@ class Store:
         if self._wants_starter and _starter_is_due(self.engine.manifest()):
             with self._transaction() as transaction:
                 if _starter_is_due(transaction.manifest):  # another worker may have got the lock first
-                    transaction.manifest.live["source"][STARTER] = _write_starter(transaction)
+                    transaction.manifest.live["source"][STARTER] = _write_starter(transaction, bundled.starter_table())
                     transaction.manifest.starter_seen = True
         self._prepared = True
 
@@ -104,19 +104,19 @@ class Store:
     def put_table(
         self, name: str, table: FactTable, report: Report, *, dry_run: bool = False, progress: Progress = no_progress
     ) -> Report:
-        return self._put("source", name, lambda change: change.write_table(table, progress), report, dry_run)
+        return self._put(name, lambda change: change.write_table(table, progress), report, dry_run)
 
     def put_dictionary(
         self, name: str, files: Files, options: ReadOptions | None = None, *, dry_run: bool = False
     ) -> Report:
         check_name(name)
         dictionary, report = read_dictionary(name, files, options)
-        return self._put("dictionary", name, lambda change: change.write_dictionary(dictionary), report, dry_run)
+        return self._put(name, lambda change: change.write_dictionary(dictionary), report, dry_run)
 
-    def put_starter(self) -> None:
+    def put_starter(self, *, dry_run: bool = False) -> Report:
         """Bring the bundled graph back, after the user replaced or deleted it."""
-        with self.transaction() as transaction:
-            transaction.manifest.put("source", STARTER, _write_starter(transaction))
+        table, report = bundled.read_starter()
+        return self._put(STARTER, lambda change: _write_starter(change, table), report, dry_run)
 
     def delete(self, kind: Kind, name: str, *, purge: bool = False) -> None:
         """With `purge`, nothing is kept to restore."""
@@ -193,9 +193,8 @@ class Store:
                 manifest.generation = new_id()
                 writer.commit(manifest)
 
-    def _put(
-        self, kind: Kind, name: str, write: Callable[[Transaction], Version], report: Report, dry_run: bool
-    ) -> Report:
+    def _put(self, name: str, write: Callable[[Transaction], Version], report: Report, dry_run: bool) -> Report:
+        kind = report.kind
         check_name(name)
         if dry_run:
             displaced = self.read(lambda manifest: manifest.live[kind].get(name))
@@ -241,13 +240,12 @@ def _starter_is_due(manifest: Manifest) -> bool:
     return installed.bundled not in ("", bundled.fingerprint())
 
 
-def _write_starter(transaction: Transaction) -> Version:
+def _write_starter(transaction: Transaction, table: FactTable) -> Version:
     """What the user withdrew from an earlier edition stays withdrawn."""
     manifest = transaction.manifest
     editions = (shelf["source"].get(STARTER) for shelf in (manifest.live, manifest.displaced))
     withdrawn = next((edition.withdrawn for edition in editions if edition and edition.bundled), ())
-    version = transaction.write_table(bundled.starter_table())
-    return replace(version, bundled=bundled.fingerprint(), withdrawn=withdrawn)
+    return replace(transaction.write_table(table), bundled=bundled.fingerprint(), withdrawn=withdrawn)
 
 
 def _missing_version() -> StoreUnavailableError:

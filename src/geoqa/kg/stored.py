@@ -88,8 +88,8 @@ def _load(blob: bytes) -> dict[str, Any]:
         text = bytearray()
         while block := file.read(1 << 22):
             text += block
-            if len(text) > limits.UNPACKED_BYTES:
-                raise TooLargeError(f"A stored version unpacks to more than {limits.UNPACKED_BYTES:,} bytes.")
+            if len(text) > limits.STORED_BYTES:
+                raise TooLargeError(f"A stored version unpacks to more than {limits.STORED_BYTES:,} bytes.")
     document: dict[str, Any] = json.loads(text)
     check_format(document)
     return document

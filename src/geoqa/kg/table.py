@@ -73,10 +73,14 @@ class FactTable:
             values=_grouped(
                 (o, p)
                 for p, o, relation in zip(self.predicates, self.objects, self.relations, strict=True)
-                if not relation and len(o) <= limits.SHORT_VALUE_CHARS and p != ALIAS and p != DEFINITION
+                if not relation and is_short_value(p, o)
             ),
             definitions={subject: " ".join(texts) for subject, texts in _grouped(pairs(DEFINITION)).items()},
         )
+
+
+def is_short_value(predicate: str, value: str) -> bool:
+    return len(value) <= limits.SHORT_VALUE_CHARS and predicate != ALIAS and predicate != DEFINITION
 
 
 def _grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, tuple[str, ...]]:
@@ -88,3 +92,21 @@ def _grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, tuple[str, ...]]:
     return {
         key: shared.setdefault(group, group) for key, group in zip(groups, map(tuple, groups.values()), strict=True)
     }
+
+
+def merge_tables(tables: Iterable[FactTable]) -> FactTable:
+    """Every fact once. Where two tables differ on a type or a citation, the earlier wins."""
+    merged = FactTable()
+    seen: set[Triple] = set()
+    for table in tables:
+        for s, p, o, relation, citation in table.rows():
+            if (s, p, o) not in seen:
+                seen.add((s, p, o))
+                merged.subjects.append(s)
+                merged.predicates.append(p)
+                merged.objects.append(o)
+                merged.relations.append(relation)
+                merged.citations.append(citation)
+        for name, kind in table.types.items():
+            merged.types[name] = merged.types.get(name) or kind
+    return merged

@@ -3,40 +3,51 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from geoqa.core import limits
+from geoqa.core.errors import InvalidInputError, TooLargeError
 from geoqa.kg.engine import Progress, no_progress
 from geoqa.kg.model import Dictionary
+from geoqa.kg.options import InputFile, ReadOptions
 from geoqa.kg.readers.builder import Builder
-from geoqa.kg.readers.delimited import find_delimiter, read_rows
-from geoqa.kg.readers.dictionary import DictionaryBuilder, read_term_text
-from geoqa.kg.readers.grid import read_grid
-from geoqa.kg.readers.options import InputFile, ReadOptions
-from geoqa.kg.readers.report import Log, Report
-from geoqa.kg.readers.text import open_text
+from geoqa.kg.readers.dictionary import DictionaryBuilder
+from geoqa.kg.readers.formats import read_facts, read_terms
+from geoqa.kg.readers.neo4j_admin import AdminFiles
+from geoqa.kg.readers.report import Log, Report, printable
 from geoqa.kg.table import FactTable
 
 Files = Path | Sequence[Path | InputFile]
 
 
-def _inputs(files: Files) -> list[InputFile]:
-    return [
-        f if isinstance(f, InputFile) else InputFile(f, f.name) for f in ([files] if isinstance(files, Path) else files)
-    ]
-
-
 def read_source(
     files: Files, options: ReadOptions | None = None, progress: Progress = no_progress
 ) -> tuple[FactTable, Report]:
+    """The files together, as one source. `table.index(name)` gives its SourceIndex, with no store."""
     builder = Builder(Log(options or ReadOptions()), progress)
+    admin_files = AdminFiles(builder)
     for file in _inputs(files):
-        builder.log.begin(file.name)
-        text = open_text(file.path, builder.log)
-        read_grid(read_rows(text, find_delimiter(text) or ","), builder, escaped=True)
+        read_facts(file, builder, admin_files)
+    admin_files.finish()
     return builder.finish()
 
 
 def read_dictionary(name: str, files: Files, options: ReadOptions | None = None) -> tuple[Dictionary, Report]:
     builder = DictionaryBuilder(Log(options or ReadOptions()))
     for file in _inputs(files):
-        builder.log.begin(file.name)
-        read_term_text(open_text(file.path, builder.log), builder)
+        read_terms(file, builder)
     return builder.finish(name)
+
+
+def _inputs(files: Files) -> list[InputFile]:
+    listed = [files] if isinstance(files, Path) else files
+    inputs = [
+        InputFile(file, printable(file.name)) if isinstance(file, Path) else InputFile(file.path, printable(file.name))
+        for file in listed
+    ]
+    if not inputs:
+        raise InvalidInputError("There is no file to read.")
+    for file in inputs:
+        if not file.path.is_file():  # a pipe could not be read twice
+            raise InvalidInputError(f"{printable(str(file.path))} is not a file.")
+    if sum(file.path.stat().st_size for file in inputs) > limits.UPLOAD_BYTES:
+        raise TooLargeError(f"One load takes at most {limits.UPLOAD_BYTES:,} bytes. Split it into several sources.")
+    return inputs

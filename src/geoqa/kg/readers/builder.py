@@ -21,6 +21,7 @@ class Builder:
         self.log = log
         self.options = log.options
         self.offered = 0  # facts that readers have handed over, kept or not
+        self._declared = 0
         self._progress = progress
         self._cleaned: dict[str, str] = {"": ""}  # also makes equal strings one object
         self._lines: dict[Triple, int] = {}
@@ -60,7 +61,9 @@ class Builder:
         if triple in self._lines:
             first = self._lines[triple]
             self.log.note(
-                line, "merged", f"{' '.join(map(shown, triple))} repeats {f'line {first}' if first else 'a fact'}"
+                line,
+                "merged",
+                f"{' '.join(map(shown, triple))} repeats {f'{self.log.file.unit} {first}' if first else 'a fact'}",
             )
             return
         relation = _RESERVED.get(predicate, relation)
@@ -78,10 +81,10 @@ class Builder:
             if name not in self._subject_types and len(self._subject_types) >= limits.SOURCE_FACTS:
                 raise self.log.too_large(line, f"a source holds at most {limits.SOURCE_FACTS:,} entities")
             self._declare(line, name, entity_type)
+            self._declared += 1
 
     def finish(self) -> tuple[FactTable, Report]:
-        self.log.check_malformed(self.offered)
-        self.log.check_not_empty(len(self._lines) + any(self._subject_types.values()), "facts")
+        self.log.check(len(self._lines) or self._declared, "facts")
         subjects, predicates, objects = ([triple[i] for triple in self._lines] for i in range(3))
         linking = self._linking_predicates()
         relations = [p in linking if r is None else r for p, r in zip(predicates, self._relations, strict=True)]
@@ -144,6 +147,7 @@ class Builder:
             if predicate not in _RESERVED and (reserved := vocabulary.reserved_predicate(predicate))
         ]
         return Report(
+            kind="source",
             added=len(table),
             merged=self.log.counts["merged"],
             skipped=self.log.counts["skipped"],

@@ -10,11 +10,15 @@ from geoqa.kg.readers import vocabulary
 from geoqa.kg.readers.cells import clean, is_number, unescape_formula
 from geoqa.kg.readers.delimited import Row, find_delimiter, read_rows
 from geoqa.kg.readers.grid import split_aliases
+from geoqa.kg.readers.json_records import json_records
 from geoqa.kg.readers.layout import HEADER_ROWS, SAMPLE_ROWS
+from geoqa.kg.readers.property_graph import as_text, flatten
 from geoqa.kg.readers.report import FIRST, Log, Report, shown
 from geoqa.kg.readers.text import TextFile
 
-TYPES = frozenset("GARE GEHE GEFF GENT GLOC GMET GSCI BENT BFUN BMET BPAL BBOT BINS RELA".split())
+TYPES = frozenset(
+    {"GARE", "GEHE", "GEFF", "GENT", "GLOC", "GMET", "GSCI", "BENT", "BFUN", "BMET", "BPAL", "BBOT", "BINS", "RELA"}
+)
 
 _JIEBA = re.compile(r"(.+?)(?: +(\d+))?(?: +([a-z]{1,4}|[A-Z]{4}))?")  # term, frequency, part of speech or type
 _PLAIN_LIST = "a term a line"
@@ -46,12 +50,12 @@ class DictionaryBuilder:
                 self._aliases[alias].append(term)
 
     def finish(self, name: str) -> tuple[Dictionary, Report]:
-        self.log.check_malformed(len(self._terms))
-        self.log.check_not_empty(len(self._terms), "terms")
+        self.log.check(len(self._terms), "terms")
         dictionary = Dictionary(name, self._terms, self._aliases)
         first = dict(islice(self._terms.items(), FIRST))
         aliases = aliases_by_term(dictionary)
         return dictionary, Report(
+            kind="dictionary",
             added=len(self._terms),
             merged=self.log.counts["merged"],
             skipped=self.log.counts["skipped"],
@@ -85,6 +89,11 @@ def aliases_by_term(dictionary: Dictionary) -> dict[str, list[str]]:
     return aliases
 
 
+def is_term_row(cells: Sequence[str]) -> bool:
+    """A lone term, a term and its frequency, or a term and one of the 14 types: no source has such rows."""
+    return len(cells) == 1 or cells[1] in TYPES or (len(cells) == 2 and cells[1].isdecimal())
+
+
 def read_term_text(text: TextFile, builder: DictionaryBuilder) -> None:
     delimiter = find_delimiter(text)
     if delimiter == "," and not text.log.options.delimiter and not _commas_separate(text):
@@ -111,6 +120,25 @@ def read_term_text(text: TextFile, builder: DictionaryBuilder) -> None:
             text.log.infer("line 1 is a header")
         else:
             builder.add(number, line)
+
+
+def read_term_json(text: TextFile, builder: DictionaryBuilder) -> None:
+    """A list of terms, a list of objects with the keys of a header, or an object from terms to types."""
+    names = vocabulary.section("dictionary")
+    for line, record in json_records(text):
+        if not isinstance(record, dict):
+            cells = [as_text(cell) for cell in (record if isinstance(record, list) else [record])] or [""]
+            builder.add(line, cells[0], "".join(cells[1:2]), cells[2:])
+            continue
+        fields = [(vocabulary.fold(key), value) for key, value in flatten(record)]
+        terms, kinds, aliases = ([v for k, v in fields if k in names[role]] for role in ("term", "type", "aliases"))
+        if terms:
+            builder.add(line, terms[0], "".join(kinds[:1]), aliases)
+        elif all(isinstance(kind, str) for kind in record.values()):
+            for term, kind in record.items():
+                builder.add(line, term, "" if is_number(kind) else kind)
+        else:
+            text.log.malformed(line, "an object needs the key term, and may have type and aliases")
 
 
 def read_term_rows(rows: Iterator[Row], builder: DictionaryBuilder) -> None:

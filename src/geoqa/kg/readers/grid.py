@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from geoqa.kg.model import ALIAS
+from geoqa.kg.options import ROLES
 from geoqa.kg.readers import vocabulary
 from geoqa.kg.readers.builder import Builder
 from geoqa.kg.readers.cells import is_chinese, unescape_formula
 from geoqa.kg.readers.delimited import Row
 from geoqa.kg.readers.layout import SAMPLE_ROWS, TRIPLE, Layout, infer_layout
-from geoqa.kg.readers.options import ROLES
 from geoqa.kg.readers.report import Log, shown
 
 _ALIAS_SEPARATORS = re.compile(r"[、，;；|\n]|, ")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from geoqa.core.errors import InvalidInputError
 from geoqa.kg.readers import vocabulary
 from geoqa.kg.readers.cells import is_chinese, is_number
 from geoqa.kg.readers.delimited import Row
@@ -19,6 +20,10 @@ _ASK_FOR_MAPPING = (
     "Add the header subject,predicate,object, or give the option layout as triples or wide "
     "(an entity a row), with the option column as subject=NAME_OR_NUMBER where needed"
 )
+
+
+class LayoutError(InvalidInputError):
+    """The table can be read, but what its columns are cannot be told."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +85,8 @@ def infer_layout(sample: Sequence[Row], log: Log) -> Layout:
     if len(used) > 3 and everything.counts_up(used[0]):
         used = used[1:]
     if len(used) < 2:
-        raise log.refusal(
+        raise _unclear(
+            log,
             line,
             "there is one column, and a source needs subject,predicate,object. "
             "Name the separator with the delimiter option; a list of terms goes in as a dictionary",
@@ -95,12 +101,12 @@ def infer_layout(sample: Sequence[Row], log: Log) -> Layout:
         spare = [column for column in used if column not in roles.values()]
         roles |= zip((role for role in TRIPLE if role not in roles), spare, strict=False)
         if missing := [role for role in TRIPLE if role not in roles]:
-            raise log.refusal(line, f"there is no column for the {missing[0]}. {_ASK_FOR_MAPPING}")
+            raise _unclear(log, line, f"there is no column for the {missing[0]}. {_ASK_FOR_MAPPING}")
         return Layout("triples", start + bool(header), header, roles)
 
     if options.header is False or not (wide or options.header or _heads_wide_table(first, used, below)):
-        raise log.refusal(line, f"cannot tell what the columns of {shown(','.join(first))} are. {_ASK_FOR_MAPPING}")
-    return wide_layout(first, rows[start + 1 :], line, log, start + 1)
+        raise _unclear(log, line, f"cannot tell what the columns of {shown(','.join(first))} are. {_ASK_FOR_MAPPING}")
+    return wide_layout(first, rows[start + 1 :], line, log, options.columns, start + 1)
 
 
 def triple_roles(cells: Sequence[str], given: Mapping[str, str]) -> dict[str, int] | None:
@@ -135,9 +141,11 @@ def triple_roles(cells: Sequence[str], given: Mapping[str, str]) -> dict[str, in
     return roles if all(role in roles for role in TRIPLE) and not numbered else None
 
 
-def wide_layout(header: Sequence[str], rows: Sequence[Sequence[str]], line: int, log: Log, start: int = 0) -> Layout:
+def wide_layout(
+    header: Sequence[str], rows: Sequence[Sequence[str]], line: int, log: Log, given: Mapping[str, str], start: int = 0
+) -> Layout:
     names, columns = _names(header), _Columns(rows)
-    roles = {role: _column(names, wanted, line, log) for role, wanted in log.options.columns.items()}
+    roles = {role: _column(names, wanted, line, log) for role, wanted in given.items()}
     for column, name in enumerate(names):
         if fold(name) in words("entity_type"):
             roles.setdefault("subject_type", column)
@@ -151,10 +159,10 @@ def wide_layout(header: Sequence[str], rows: Sequence[Sequence[str]], line: int,
     if "subject" not in roles:
         candidates = [c for c in range(len(names)) if columns[c] and c not in serials and c not in roles.values()]
         if not candidates:
-            raise log.refusal(line, "there is a header, but no row under it names an entity")
+            raise _unclear(log, line, "there is a header, but no row under it names an entity")
         roles["subject"] = _name_column(names, candidates, columns)
         if not _name_rank(names[roles["subject"]]) and columns.numeric(roles["subject"]):
-            raise log.refusal(line, "no column holds names. Choose one with the option column as subject=HEADER")
+            raise _unclear(log, line, "no column holds names. Choose one with the option column as subject=HEADER")
     return Layout("wide", start, names, roles, [column for column in serials if column not in roles.values()])
 
 
@@ -254,4 +262,8 @@ def _column(header: Sequence[str], wanted: str, line: int, log: Log) -> int:
         return folded.index(fold(wanted))
     if wanted.isdecimal() and len(wanted) < 5 and int(wanted) > 0:
         return int(wanted) - 1
-    raise log.refusal(line, f"there is no column {shown(wanted)} among {shown(','.join(header))}")
+    raise _unclear(log, line, f"there is no column {shown(wanted)} among {shown(','.join(header))}")
+
+
+def _unclear(log: Log, line: int, cause: str) -> LayoutError:
+    return LayoutError(log.message(line, cause))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from geoqa.core.errors import InvalidInputError, TooLargeError
-from geoqa.kg.readers.options import ReadOptions
+from geoqa.kg.options import ReadOptions
 
 Action = Literal["merged", "skipped", "noted"]
 
@@ -18,7 +18,7 @@ _MALFORMED_SHARE = 0.02  # more bad rows than this, and it is the file that is b
 @dataclass(frozen=True)
 class Note:
     file: str
-    line: int  # 0 where the format has no lines
+    line: int  # 0 if it is about no one line
     action: Action
     reason: str
 
@@ -29,11 +29,13 @@ class FileReport:
     format: str = ""
     encoding: str = ""
     layout: str = ""
+    unit: str = "line"  # what the numbers in notes count, in a format without lines
     inferred: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Report:
+    kind: Literal["source", "dictionary"]
     added: int  # facts or terms
     merged: int
     skipped: int
@@ -58,54 +60,59 @@ class Log:
         self.file = FileReport("")
         self.notes: list[Note] = []
         self.counts: Counter[Action] = Counter()
-        self._malformed: list[Note] = []
+        self._malformed = 0
+        self._first_malformed = self._first_skipped = ""
 
-    def begin(self, name: str) -> FileReport:
-        self.file = FileReport(name)
+    def begin(self, name: str, unit: str = "line") -> FileReport:
+        self.file = FileReport(name, unit=unit)
         self.files.append(self.file)
         return self.file
 
     def infer(self, what: str) -> None:
-        if what not in self.file.inferred:
+        if len(self.file.inferred) < _NOTES and what not in self.file.inferred:
             self.file.inferred.append(what)
 
     def note(self, line: int, action: Action, reason: str) -> None:
         self.counts[action] += 1
+        if action == "skipped" and not self._first_skipped:
+            self._first_skipped = self.message(line, reason)
         if self.counts[action] <= _NOTES:
             self.notes.append(Note(self.file.name, line, action, reason))
 
     def malformed(self, line: int, reason: str) -> None:
-        """Skip a row that cannot be read. `check_malformed` decides whether that spoils the file."""
+        """Skip a row that cannot be read. `check` decides whether that spoils the file."""
         self.note(line, "skipped", reason)
-        self._malformed.append(self._malformed[0] if self._malformed else Note(self.file.name, line, "skipped", reason))
+        self._first_malformed = self._first_malformed or self.message(line, reason)
+        self._malformed += 1
 
-    def check_malformed(self, good: int) -> None:
-        bad, self._malformed = self._malformed, []
-        if len(bad) > _MALFORMED_SHARE * (good + len(bad)) and not self.options.skip_bad_rows:
-            others = f" {len(bad) - 1} more rows cannot be read." if len(bad) > 1 else ""
+    def check(self, kept: int, what: str) -> None:
+        """Refuse a load that has too many bad rows, or no good one."""
+        rows = kept + self.counts["merged"] + self._malformed
+        if self._malformed > _MALFORMED_SHARE * rows and not self.options.skip_bad_rows:
+            others = f" {self._malformed - 1} more cannot be read." if self._malformed > 1 else ""
+            raise InvalidInputError(f"{self._first_malformed}{others} Mend the file, or set the option skip-bad-rows.")
+        if not kept:
             raise InvalidInputError(
-                f"{_place(bad[0].file, bad[0].line)}: {bad[0].reason}.{others} "
-                "Mend the file, or set the skip-bad-rows option."
+                f"{self._first_skipped} There are no {what} at all."
+                if self._first_skipped
+                else self.message(1, f"it is empty, or has no {what}")
             )
 
-    def check_not_empty(self, added: int, what: str) -> None:
-        if added:
-            return
-        if skipped := next((note for note in self.notes if note.action == "skipped"), None):
-            raise InvalidInputError(f"{_place(skipped.file, skipped.line)}: {skipped.reason}, and no line has {what}.")
-        raise self.refusal(1, f"the file has no {what}")
-
     def refusal(self, line: int, cause: str) -> InvalidInputError:
-        return InvalidInputError(f"{_place(self.file.name, line)}: {cause}.")
+        return InvalidInputError(self.message(line, cause))
 
     def too_large(self, line: int, cause: str) -> TooLargeError:
-        return TooLargeError(f"{_place(self.file.name, line)}: {cause}.")
+        return TooLargeError(self.message(line, cause))
+
+    def message(self, line: int, cause: str) -> str:
+        return f"{self.file.name}, {self.file.unit} {line}: {cause}." if line else f"{self.file.name}: {cause}."
+
+
+def printable(name: str) -> str:
+    """A file's name, safe to show in a terminal or a log."""
+    return "".join(char if char.isprintable() else "?" for char in name[:200])
 
 
 def shown(text: str) -> str:
     """A user's text, quoted for a message: short, and with control characters escaped."""
     return repr(text if len(text) <= 40 else text[:40] + "…")
-
-
-def _place(file: str, line: int) -> str:
-    return f"{file}, line {line}" if line else file

@@ -23,15 +23,15 @@ class TextFile:
     encoding: str
     log: Log
 
-    def lines(self) -> Iterator[str]:
+    def lines(self, longest: int = limits.LINE_CHARS) -> Iterator[str]:
         """Each ends in LF, whatever ended it in the file."""
         with self.path.open(encoding=self.encoding, errors=_MARK) as file:
             number = 0
             try:
-                while line := file.readline(limits.DOCUMENT_BYTES):
+                while line := file.readline(longest):
                     number += 1
-                    if len(line) == limits.DOCUMENT_BYTES:
-                        raise self.log.too_large(number, f"a line is longer than {limits.DOCUMENT_BYTES:,} characters")
+                    if len(line) == longest:
+                        raise self.log.too_large(number, f"a line is longer than {longest:,} characters")
                     if _UNDECODED in line or "\0" in line:
                         raise self.log.refusal(number, _not_text(self.encoding))
                     yield line.removeprefix("\ufeff")

@@ -4,8 +4,9 @@ import hashlib
 from pathlib import Path
 
 from geoqa.kg.model import STARTER, Fact
+from geoqa.kg.options import ReadOptions
 from geoqa.kg.readers import read_source
-from geoqa.kg.readers.options import ReadOptions
+from geoqa.kg.readers.report import Report
 from geoqa.kg.table import FactTable
 
 
@@ -20,8 +21,12 @@ def fingerprint() -> str:
     return digest.hexdigest()[:16]
 
 
+def read_starter() -> tuple[FactTable, Report]:
+    return read_source(starter_files(), ReadOptions(encoding="utf-8"))
+
+
 def starter_table() -> FactTable:
-    return read_source(starter_files(), ReadOptions(encoding="utf-8"))[0]
+    return read_starter()[0]
 
 
 def starter_facts() -> list[Fact]:

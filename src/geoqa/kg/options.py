@@ -10,6 +10,22 @@ from geoqa.core.errors import InvalidInputError
 ROLES = ("subject", "predicate", "object", "subject_type", "object_type", "citation", "unit")
 LAYOUTS = ("triples", "wide")
 
+HELP = {  # shared by the routes and the commands
+    "encoding": "The text encoding, such as gb18030 or big5. Default: inferred.",
+    "delimiter": "The one character between cells. Default: inferred.",
+    "sheet": "The one sheet of a workbook to read. Default: every visible sheet.",
+    "layout": "triples (a fact a row) or wide (an entity a row). Default: inferred.",
+    "header": "Whether the table has a header. Default: inferred.",
+    "column": f"ROLE=HEADER or ROLE=NUMBER, where ROLE is one of {', '.join(ROLES)}. Repeatable.",
+    "predicate": "FROM=TO renames a predicate or a column, as in 简介=定义; FROM= drops it. Repeatable.",
+    "map_type": "FROM=TO renames a type, as in Mineral=GENT. Repeatable.",
+    "type": "The type of every subject or term that the file gives none.",
+    "skip_bad_rows": "Skip the rows that cannot be read, however many they are.",
+    "dry_run": "Give the report and change nothing.",
+    "purge": "Keep nothing to restore.",
+    "format": "csv, xlsx, turtle or cypher.",
+}
+
 
 @dataclass(frozen=True)
 class InputFile:
@@ -44,10 +60,10 @@ class ReadOptions:
                 raise InvalidInputError(f"{self.encoding!r} is not a text encoding. Try utf-8 or gb18030.") from None
 
 
-def parse_pairs(pairs: Iterable[str], option: str) -> dict[str, str]:
+def parse_pairs(pairs: Iterable[str] | None, option: str) -> dict[str, str]:
     """Reads `FROM=TO` arguments."""
     mapping = {}
-    for pair in pairs:
+    for pair in pairs or ():
         key, equals, value = pair.rpartition("=")
         if not equals or not key.strip():
             raise InvalidInputError(f"The {option} option takes the form FROM=TO, not {pair!r}.")

@@ -1,0 +1,193 @@
+"""The /admin routes: sources, dictionaries, single facts and backups."""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Annotated, TypeVar
+
+from anyio import CapacityLimiter, to_thread
+from fastapi import APIRouter, Depends, FastAPI, File, Query, Response, UploadFile
+from fastapi.security import HTTPBearer
+from pydantic import BaseModel, ConfigDict, Field
+
+from geoqa.app.admin_auth import AdminGate, admin_token
+from geoqa.app.admin_files import download, read_options, received
+from geoqa.app.settings import Settings
+from geoqa.core.errors import StoreUnavailableError
+from geoqa.kg import backup, corrections, export
+from geoqa.kg.check import Finding, check_source
+from geoqa.kg.corrections import Changes, NewFact
+from geoqa.kg.manifest import Kind
+from geoqa.kg.options import HELP, ReadOptions
+from geoqa.kg.readers.report import Report
+from geoqa.kg.store import Listing, Store
+
+logger = logging.getLogger(__name__)
+
+_LOGGED_ROWS = 50_000  # a smaller load is over before anyone looks
+
+T = TypeVar("T")
+Options = Annotated[ReadOptions, Depends(read_options)]
+DryRun = Annotated[bool, Query(description=HELP["dry_run"])]
+Uploads = Annotated[list[UploadFile], File(description="One file, or several that belong together")]
+
+# This only shows Swagger's Authorize button and padlocks. AdminGate does the checking, for every path under /admin.
+bearer = HTTPBearer(auto_error=False, description="The admin token")
+
+
+class FactBody(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    subject: str = Field(examples=["石英"])
+    predicate: str = Field(examples=["产地"])
+    object: str = Field(examples=["江苏东海"])
+    subject_type: str = ""
+    object_type: str = Field("", description="Makes the fact a relation")
+    citation: str = ""
+
+    def fact(self) -> NewFact:
+        return NewFact(self.subject, self.predicate, self.object, self.subject_type, self.object_type, self.citation)
+
+
+class CorrectionBody(FactBody):
+    old: str | None = Field(None, description="The object to replace; needed only if there are several")
+
+
+class _Worker:
+    """Runs the store's blocking calls off the event loop, one large job at a time so that memory stays bounded."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self._limiter = CapacityLimiter(1)
+
+    async def run(self, job: Callable[[], T]) -> T:
+        return await to_thread.run_sync(job, limiter=self._limiter)
+
+    async def change(self, job: Callable[[], T]) -> T:
+        """Then loads the new catalog, so that the next question does not wait for it."""
+        result = await self.run(job)
+        with suppress(StoreUnavailableError):  # the change is committed all the same
+            await self.store.graph()
+        return result
+
+
+def mount_admin(app: FastAPI, store: Store, settings: Settings) -> None:
+    app.add_middleware(AdminGate, token=admin_token(settings))
+    worker = _Worker(store)
+    for router in _sources(worker), _dictionaries(worker), _facts(worker), _backups(worker):
+        app.include_router(router, prefix="/admin", dependencies=[Depends(bearer)])
+
+
+def _collection(worker: _Worker, kind: Kind, plural: str) -> APIRouter:
+    """What sources and dictionaries have in common."""
+    router, store = APIRouter(prefix=f"/{plural}", tags=[plural]), worker.store
+
+    @router.get("", summary=f"List the {plural}")
+    def list_all(
+        deleted: Annotated[bool, Query(description="Also those that can be restored")] = False,
+    ) -> list[Listing]:
+        return store.listing(kind, deleted=deleted)
+
+    @router.delete("/{name}", summary=f"Delete a {kind}")
+    async def delete(name: str, purge: Annotated[bool, Query(description=HELP["purge"])] = False) -> dict[str, object]:
+        await worker.change(partial(store.delete, kind, name, purge=purge))
+        return {"deleted": name, "restorable": not purge}
+
+    @router.post("/{name}/restore", summary="Bring back the version that the last PUT or DELETE displaced")
+    async def restore(name: str) -> dict[str, object]:
+        await worker.change(partial(store.restore, kind, name))
+        return {"restored": name}
+
+    return router
+
+
+def _sources(worker: _Worker) -> APIRouter:
+    router, store = _collection(worker, "source", "sources"), worker.store
+
+    @router.put("/{name}", summary="Load a source, or replace it whole")
+    async def put_source(name: str, file: Uploads, options: Options, dry_run: DryRun = False) -> Report:
+        def progress(stage: str, rows: int) -> None:
+            if rows >= _LOGGED_ROWS:
+                logger.info("Source %r: %s, %d facts", name, stage, rows)
+
+        def load() -> Report:
+            with received(file) as files:
+                return store.put_source(name, files, options, dry_run=dry_run, progress=progress)
+
+        return await worker.change(load)
+
+    @router.get("/{name}", summary="Export a source", response_class=Response)
+    async def get_source(name: str, format: Annotated[str, Query(description=HELP["format"])] = "csv") -> Response:
+        chosen = export.export_format(format)
+        return await worker.run(
+            lambda: download(partial(chosen.write, store.tables([name])[name]), name + chosen.suffix, chosen.media_type)
+        )
+
+    @router.get("/{name}/check", summary="List what is probably wrong in a source")
+    async def check(name: str) -> list[Finding]:
+        return await worker.run(partial(check_source, store, name))
+
+    return router
+
+
+def _dictionaries(worker: _Worker) -> APIRouter:
+    router, store = _collection(worker, "dictionary", "dictionaries"), worker.store
+
+    @router.put("/{name}", summary="Load a dictionary, or replace it whole")
+    async def put_dictionary(name: str, file: Uploads, options: Options, dry_run: DryRun = False) -> Report:
+        def load() -> Report:
+            with received(file) as files:
+                return store.put_dictionary(name, files, options, dry_run=dry_run)
+
+        return await worker.change(load)
+
+    @router.get("/{name}", summary="Export a dictionary as TSV", response_class=Response)
+    async def get_dictionary(name: str) -> Response:
+        media_type = "text/tab-separated-values; charset=utf-8"
+        return await worker.run(
+            lambda: download(partial(export.write_dictionary, store.dictionary(name)), f"{name}.tsv", media_type)
+        )
+
+    return router
+
+
+def _facts(worker: _Worker) -> APIRouter:
+    router, store = APIRouter(prefix="/facts", tags=["facts"]), worker.store
+
+    @router.get("", summary="List the facts that were added or withdrawn one at a time")
+    async def list_changes() -> Changes:
+        return await worker.run(partial(corrections.list_changes, store))
+
+    @router.post("", summary="Add a fact")
+    async def add_fact(body: FactBody) -> Changes:
+        return await worker.change(partial(corrections.add_fact, store, body.fact()))
+
+    @router.put("", summary="Correct a fact")
+    async def correct_fact(body: CorrectionBody) -> Changes:
+        return await worker.change(partial(corrections.correct_fact, store, body.fact(), body.old))
+
+    @router.delete("", summary="Withdraw a fact, from one source or from all that state it")
+    async def withdraw_fact(subject: str, predicate: str, object: str, source: str | None = None) -> Changes:
+        return await worker.change(partial(corrections.withdraw_fact, store, (subject, predicate, object), source))
+
+    return router
+
+
+def _backups(worker: _Worker) -> APIRouter:
+    router, store = APIRouter(prefix="/backup", tags=["backup"]), worker.store
+
+    @router.get("", summary="Download everything", response_class=Response)
+    async def get_backup() -> Response:
+        return await worker.run(partial(download, partial(backup.write_backup, store), "geoqa.zip", "application/zip"))
+
+    @router.put("", summary="Make the store hold what a backup holds")
+    async def put_backup(file: UploadFile) -> dict[str, list[Listing]]:
+        def load() -> dict[str, list[Listing]]:
+            with received([file]) as (saved,):
+                backup.restore_backup(store, saved.path)
+            return {"sources": store.listing("source"), "dictionaries": store.listing("dictionary")}
+
+        return await worker.change(load)
+
+    return router
