@@ -4,6 +4,7 @@ Set GEOQA_TEST_NEO4J_URI (with _USER, _PASSWORD and _DATABASE) to use a throw-aw
 """
 
 import os
+import resource
 import secrets
 import shutil
 import signal
@@ -119,6 +120,11 @@ class Neo4jServer:
             yield
         finally:
             self._process.send_signal(signal.SIGCONT)
+
+    def fill_disk(self) -> None:
+        """From now until it is restarted, none of its files can grow. Linux only."""
+        assert self._process is not None
+        resource.prlimit(self._process.pid, resource.RLIMIT_FSIZE, (1, 1))
 
     def _java(self, *arguments: str) -> subprocess.Popen[bytes]:
         environment = {**os.environ, "NEO4J_HOME": str(self._home), "NEO4J_CONF": str(self._home / "conf")}

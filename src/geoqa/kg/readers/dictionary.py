@@ -21,6 +21,7 @@ TYPES = frozenset(
 )
 
 _JIEBA = re.compile(r"(.+?)(?: +(\d+))?(?: +([a-z]{1,4}|[A-Z]{4}))?")  # term, frequency, part of speech or type
+_FREQUENCY = re.compile(r"\d+( [a-z]{1,4})?")
 _PLAIN_LIST = "a term a line"
 
 
@@ -91,7 +92,7 @@ def aliases_by_term(dictionary: Dictionary) -> dict[str, list[str]]:
 
 def is_term_row(cells: Sequence[str]) -> bool:
     """A lone term, a term and its frequency, or a term and one of the 14 types: no source has such rows."""
-    return len(cells) == 1 or cells[1] in TYPES or (len(cells) == 2 and cells[1].isdecimal())
+    return len(cells) == 1 or cells[1] in TYPES or _FREQUENCY.fullmatch(" ".join(cells[1:])) is not None
 
 
 def read_term_text(text: TextFile, builder: DictionaryBuilder) -> None:

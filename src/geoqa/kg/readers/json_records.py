@@ -126,7 +126,7 @@ def _read_records(records: Iterator[Record], builder: Builder) -> None:
             _read_graph(nodes, edges, builder)
     elif objects and all(record.get("type") in ("node", "relationship") for record in objects):  # as APOC exports
         kept = list(everything)
-        nodes, edges = (((n, r) for n, r in kept if r.get("type") == kind) for kind in ("node", "relationship"))
+        nodes, edges = ([(n, r) for n, r in kept if r.get("type") == kind] for kind in ("node", "relationship"))
         _read_graph(nodes, edges, builder)
     elif any(_is_table(_pick(record, "triple_list")) for record in objects):
         log.infer("each record holds a list of triples")
