@@ -1,0 +1,37 @@
+"""The exported character CNN."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from geoqa.core.models import Model
+from geoqa.intent.inputs import encode, framed, stack, text_inputs, wide_features
+from geoqa.intent.labels import ROLES
+from geoqa.intent.vectors import SHIPPED
+
+
+@dataclass(frozen=True, slots=True)
+class Masked:
+    text: str
+    facts: tuple[str, ...] = ()  # what the graph says of the masked spans
+
+
+@dataclass(frozen=True, slots=True)
+class Scores:
+    labels: dict[str, float]
+    roles: list[str]  # one for each character or mask
+
+
+class Classifier:
+    def __init__(self, folder: Path = SHIPPED) -> None:
+        self._model = Model(folder, "intent")
+        self.labels: list[str] = self._model.card["labels"]
+
+    def classify(self, questions: Sequence[Masked]) -> list[Scores]:
+        chars, vectors = text_inputs(stack([encode(framed(each.text), self._model.alphabet) for each in questions]))
+        wide = stack([wide_features(each.text, each.facts) for each in questions])
+        labels, roles = self._model.run({"chars": chars, "vectors": vectors, "wide": wide})
+        return [
+            Scores(dict(zip(self.labels, shares, strict=True)), [ROLES[role] for role in best[1 : len(each.text) + 1]])
+            for each, shares, best in zip(questions, labels.tolist(), roles.argmax(2).tolist(), strict=True)
+        ]

@@ -1,0 +1,69 @@
+"""The beam search over readings: taggings, times the classifier's labels, times the predicates that the graph has."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from geoqa.intent.labels import MISREAD, OUT_OF_SCOPE, intent_of
+from geoqa.qa.operators import OPERATORS
+from geoqa.qa.parse import Parse
+from geoqa.qa.reading import Operator, Reading, Refusal, Tools, UnreadableError
+from geoqa.qa.scope import out_of_scope, refusal_for
+from geoqa.qa.wording import say
+
+THRESHOLD = 0.3  # the weight that a reading needs; chosen on the development questions
+FAINT = 0.03
+
+
+@dataclass(frozen=True)
+class Found:
+    reading: Reading
+    weight: float
+    parse: Parse
+
+
+def search(parses: Sequence[Parse], tools: Tools) -> Found:
+    weights: dict[Reading, float] = defaultdict(float)
+    best_parse: dict[Reading, Parse] = {}
+
+    def add(reading: Reading, weight: float, parse: Parse) -> None:
+        weights[reading] += weight
+        best_parse.setdefault(reading, parse)
+
+    leading = 0.0
+    jobs = [(parse.weight * _heard(operator, parse), operator, parse) for parse in parses for operator in OPERATORS]
+    for bound, operator, parse in sorted(jobs, key=lambda job: -job[0]):
+        if bound < FAINT or (leading > 0.75 and bound < leading):
+            break
+        own = parse.weight * _heard(operator, parse, own=True)
+        try:
+            plans = list(operator.plan(parse, tools))
+        except UnreadableError as error:
+            plans = [(1.0, error.refusal)]
+        for weight, reading in plans:
+            if isinstance(reading, Refusal):
+                add(reading, weight * own, parse)
+            else:
+                add(reading, weight * bound, parse)
+                leading = max(leading, weights[reading])
+    for parse in parses:
+        add(out_of_scope(), parse.weight * parse.labels[OUT_OF_SCOPE], parse)
+        add(Refusal(text=say("unsupported"), mention=MISREAD), parse.weight * parse.labels["unsupported"], parse)
+
+    ranked = sorted(weights, key=lambda reading: -weights[reading])
+    refusals = [reading for reading in ranked if isinstance(reading, Refusal)]
+    answer = next((reading for reading in ranked if not isinstance(reading, Refusal)), None)
+    # Taggings that find another name than the answer's outvote it: a part of a name is not the name.
+    doubt = sum(weights[each] for each in refusals if each.status in ("unknown_entity", "ambiguous"))
+    if answer and weights[answer] >= max(THRESHOLD, doubt):
+        return Found(answer, min(weights[answer], 1.0), best_parse[answer])
+    refusal = refusals[0]
+    parse = best_parse[refusal] if weights[refusal] >= FAINT else parses[0]
+    reasoned = refusal_for(refusal if weights[refusal] >= FAINT else None, parse, tools)
+    label = max(parse.labels, key=parse.labels.__getitem__)
+    intent = None if reasoned.status == OUT_OF_SCOPE else intent_of(label)
+    return Found(replace(reasoned, intent=intent), min(weights[refusal], 1.0), parse)
+
+
+def _heard(operator: Operator, parse: Parse, *, own: bool = False) -> float:
+    return sum(share * parse.labels[label] for label, share in operator.hears.items() if share == 1 or not own)

@@ -1,0 +1,71 @@
+"""Turning a parse's mentions into the graph's entities, for the operators."""
+
+from collections.abc import Collection, Sequence
+
+from geoqa.core.text import fold
+from geoqa.ner.lexicon import PREDICATE
+from geoqa.qa.knowledge import Knowledge
+from geoqa.qa.mentions import Mention
+from geoqa.qa.parse import Parse
+from geoqa.qa.reading import Refusal, UnreadableError
+from geoqa.qa.wording import listed, say
+from geoqa.qa.words import WORDS
+
+
+def entity(mention: Mention, knowledge: Knowledge) -> str:
+    """The one entity that a mention names. Raises the refusal if it names none, or several."""
+    if not mention.names:
+        raise UnreadableError(Refusal(status="unknown_entity", text=say("unknown", name=mention.typed), mention=mention.typed))
+    if len(mention.names) > 1:
+        described = [say("choice", name=name, kind=kinds[0]) if (kinds := knowledge.parents(name)) else name for name in mention.names]
+        text = say("ambiguous", name=mention.typed, choices=listed(described))
+        raise UnreadableError(Refusal(status="ambiguous", text=text, mention=mention.typed, choices=mention.names))
+    return mention.names[0]
+
+
+def subjects(parse: Parse) -> list[Mention]:
+    """The mentions that the question is about; failing any, the best other thing that it names."""
+    named = parse.playing("subject")
+    others = [each for role in ("value", "class", "none") for each in parse.playing(role) if each.is_thing]
+    return named or sorted(others, key=lambda mention: not mention.names)[:1]
+
+
+def class_hint(parse: Parse, besides: Collection[Mention] = ()) -> Mention | None:
+    """The last class word, which in Chinese is the head of its phrase."""
+    return next((each for each in reversed(parse.playing("class")) if each not in besides), None)
+
+
+def class_of(hint: Mention | None, knowledge: Knowledge) -> str:
+    """The class that a hint names, or "" if the graph has no such class."""
+    return next((name for name in hint.names if knowledge.is_class(name)), "") if hint else ""
+
+
+def resembles(name: str, word: str, knowledge: Knowledge) -> bool:
+    """For a class word that the graph lacks: 塔里木盆地 is a 盆地, and so is what belongs to 沉积盆地."""
+    return any(word in fold(each)[-len(word) - 2 :] for each in (name, *knowledge.ancestors(name)))
+
+
+def coverage(parse: Parse, used: Collection[Mention], names: Sequence[str], predicates: Sequence[str], knowledge: Knowledge) -> float:
+    """How much of a reading's weight is left, given the mentions that it ignores. They may change the question."""
+    left = 1.0
+    for mention in parse.mentions:
+        if mention in used or mention.text in WORDS["everywhere"] or any(mention.text in fold(each) for each in predicates):
+            continue
+        role = parse.role(mention)
+        if mention.type == PREDICATE:
+            left *= 0.25
+        elif any(other == name or knowledge.is_a(name, other) for name in names for other in mention.names):
+            continue
+        elif role == "class":
+            # Straight after a name and not its class, it is more likely the rest of the name: 黄山松 is not 黄山.
+            touches = any(each.end == mention.start and each.is_thing for each in used)
+            left *= 0.2 if touches and not any(resembles(name, mention.text, knowledge) for name in names) else 1
+        elif any(_may_contain(place, name, knowledge) for name in names for place in mention.names):
+            left *= 0.7
+        else:
+            left *= 0.7 if role == "none" else 0.25
+    return left
+
+
+def _may_contain(place: str, name: str, knowledge: Knowledge) -> bool:
+    return bool((WORDS["transitive"] - {"属于"}) & set(knowledge.incoming(place)) & set(knowledge.outgoing(name)))

@@ -1,0 +1,124 @@
+"""End2Rel: what an entity has under one predicate, or what has it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from geoqa.core.quantity import parse_quantity
+from geoqa.intent.labels import THING
+from geoqa.kg.model import ALIAS, DEFINITION, IS_A, Fact
+from geoqa.qa import linking
+from geoqa.qa.mentions import Mention
+from geoqa.qa.parse import Parse
+from geoqa.qa.predicates import Choice
+from geoqa.qa.reading import Operator, Outcome, Plans, Reading, Refusal, Tools
+from geoqa.qa.wording import listed, say, statements
+from geoqa.qa.words import WORDS
+
+SURE = 0.85  # a predicate this likely needs no rival looked for
+CLOSE = 1.5  # log-odds within which a second predicate is worth stating too
+
+
+@dataclass(frozen=True)
+class Attribute(Reading):
+    class_: str = ""  # the kind of object asked for
+    inverse: bool = False  # the subjects are the facts' objects
+    count: bool = False
+    also: tuple[str, ...] = field(default=(), compare=False)  # stated in the answer, but not among its values
+
+    async def run(self, tools: Tools) -> Outcome:
+        fetch = tools.graph.incoming if self.inverse else tools.graph.outgoing
+        fetched = await fetch(self.subjects, [*self.predicates, *self.also])
+        facts = [fact for fact in fetched if fact.predicate in self.predicates]
+        chosen, facts = await self._of_class(facts, tools)
+        if not chosen:
+            return Outcome("no_data", absent(self.subjects[0], say("absent:asked")).text)
+        values = list(dict.fromkeys(fact.subject if self.inverse else fact.object for fact in chosen))
+        if self.count and not _is_stored_count(chosen):
+            text = say("counted", name=listed(self.subjects), predicate=self.predicates[0], count=len(values), values=listed(values))
+            return Outcome("answered", text, [str(len(values))], facts)
+        facts += [fact for fact in fetched if fact.predicate in self.also]
+        return Outcome("answered", statements(facts), values, facts)
+
+    async def _of_class(self, facts: list[Fact], tools: Tools) -> tuple[list[Fact], list[Fact]]:
+        """The facts whose far end is of the class, and the evidence. 黄山在哪个国家 goes on past the province."""
+
+        def fitting(some: Sequence[Fact]) -> list[Fact]:
+            ends = ((fact, fact.subject if self.inverse else fact.object) for fact in some)
+            return [fact for fact, end in ends if end == self.class_ or tools.knowledge.is_a(end, self.class_)]
+
+        if not self.class_ or not any(fact.relation for fact in facts):
+            return facts, facts
+        if chosen := fitting(facts):
+            return chosen, chosen
+        if self.inverse:
+            return [], []
+        if self.predicates[0] in WORDS["transitive"]:
+            chain = await tools.graph.ancestors(self.subjects[0], self.predicates[:1])
+            chosen = fitting(chain)
+            return chosen, chain[: chain.index(chosen[-1]) + 1] if chosen else []
+        return facts, facts
+
+
+def _is_stored_count(facts: Sequence[Fact]) -> bool:
+    return not facts[0].relation and facts[0].predicate != ALIAS and (len(facts) == 1 or bool(parse_quantity(facts[0].object)))
+
+
+def absent(name: str, what: str, intent: str = "End2Rel") -> Refusal:
+    return Refusal((name,), intent=intent, text=say("absent", name=name, what=what))
+
+
+def _plan(parse: Parse, tools: Tools) -> Plans:
+    mentions = linking.subjects(parse)
+    if len(mentions) > 1 and all(parse.between(*pair) in WORDS["and"] for pair in zip(mentions, mentions[1:], strict=False)):
+        yield from _plan_for(mentions, parse, tools)
+        return
+    for mention in [each for each in mentions if each.names] or mentions[:1]:
+        yield from _plan_for([mention], parse, tools)
+
+
+def _plan_for(mentions: Sequence[Mention], parse: Parse, tools: Tools) -> Plans:
+    knowledge, said = tools.knowledge, parse.playing("predicate")
+    names = tuple(linking.entity(mention, knowledge) for mention in mentions)
+    held = [each for each in knowledge.outgoing(names[0]) if all(each in knowledge.outgoing(name) for name in names[1:])]
+    hint = linking.class_hint(parse, mentions)
+    class_ = linking.class_of(hint, knowledge)
+    if knowledge.is_a(names[0], class_) and hint and hint.start - mentions[0].end <= 2:  # 石英这种矿物
+        class_ = ""
+
+    def offer(choices: Sequence[Choice], share: float, *, inverse: bool = False, also: Sequence[str] = ()) -> tuple[float, Reading]:
+        predicates = tuple(dict.fromkeys(choice.predicate for choice in choices))
+        intent = {(DEFINITION,): "definition", (IS_A,): "type"}.get(predicates if not inverse else (), "End2Rel")
+        weight = share * linking.coverage(parse, [*mentions, *said], names, predicates, knowledge)
+        return weight, Attribute(names, predicates, intent, class_, inverse, parse.labels["count"] > 0.5, tuple(also))
+
+    def missing(share: float, mention: Mention | None) -> tuple[float, Reading]:
+        named = mention and not set(mention.predicates) & set(held) and len(mention.text) > 1
+        return 1 - share, absent(listed(names), f"“{mention.typed}”" if mention and named else say("absent:asked"))
+
+    if len(said) > 1 and all(parse.between(*pair) in WORDS["and"] for pair in zip(said, said[1:], strict=False)):
+        firsts = [tools.chooser.rank(f"{THING}的{each.text}", held, [each])[:1] for each in said]
+        shares = [first[0].share if first else 0.0 for first in firsts]
+        if held:
+            yield offer([first[0] for first in firsts], min(shares))
+        yield missing(min(shares), said[shares.index(min(shares))])
+        return
+
+    ranked = tools.chooser.rank(parse.sides(mentions), held, said)
+    share = ranked[0].share if ranked else 0.0
+    if ranked:
+        also = [each.predicate for each in ranked[1:2] if each.odds > max(0, ranked[0].odds - CLOSE)]
+        yield offer(ranked[:1], share, also=also)
+    if share < SURE and len(names) == 1:
+        incoming = [each for each in knowledge.incoming(names[0]) if each != IS_A]
+        for best in tools.chooser.rank(parse.sides([hint] if hint else [], mentions), incoming, said)[:1]:
+            yield offer([best], 0.9 * best.share, inverse=True)
+            share = max(share, best.share)
+    yield missing(share, said[0] if len(said) == 1 else None)
+
+
+OPERATOR = Operator(
+    {"End2Rel": 1, "type": 0.9, "members": 0.8, "count": 0.8, "reverse": 0.8, "verify": 0.8, "definition": 0.6}
+    | dict.fromkeys(("label", "relation", "entity", "reasoning", "triple", "describe", "chain", "choice", "superlative"), 0.5)
+    | dict.fromkeys(("End2End", "out_of_scope", "misread"), 0.4),
+    _plan,
+)

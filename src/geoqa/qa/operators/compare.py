@@ -1,0 +1,235 @@
+"""Ranking by a quantity: compare, exceeds, than and superlative."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from geoqa.core.quantity import DATE, TIME, Quantity, is_span_of_time, parse_quantity
+from geoqa.core.text import fold
+from geoqa.kg.model import DEFINITION, IS_A, Fact
+from geoqa.qa import linking
+from geoqa.qa.mentions import Mention
+from geoqa.qa.operators.select import Group, read_group
+from geoqa.qa.parse import Parse
+from geoqa.qa.reading import Operator, Outcome, Plans, Reading, Refusal, Tools
+from geoqa.qa.wording import listed, say, statements
+from geoqa.qa.words import WORDS
+
+FALLBACKS = 3  # predicates tried in turn, until one has the data
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Entities' quantities, turned so that the one asked for is the largest."""
+
+    predicate: str
+    scores: dict[str, Quantity]
+    facts: list[Fact]
+
+    def winners(self) -> list[str]:
+        """Every entity that may be the first: ties and overlapping ranges."""
+        bar = max(self.scores.values(), key=lambda score: score.low)
+        return [name for name, score in self.scores.items() if score.overlaps(bar)]
+
+    def beats(self, name: str, other: str) -> bool:
+        mine, theirs = self.scores[name], self.scores[other]
+        return mine.high > theirs.high and not mine.overlaps(theirs)
+
+    def about(self, names: Iterable[str]) -> list[Fact]:
+        wanted = set(names)
+        wanted |= {fact.object for fact in self.facts if fact.subject in wanted and fact.relation}
+        return [fact for fact in self.facts if fact.subject in wanted]
+
+
+@dataclass(frozen=True)
+class Ranked(Reading):
+    direction: str = ""
+    word: str = field(default="", compare=False)
+    said: bool = field(default=False, compare=False)  # the question names the predicate
+
+    async def rank(self, facts: Sequence[Fact], tools: Tools, needed: Sequence[str] = ()) -> Ranking | None:
+        for predicate in self.predicates:
+            own = [fact for fact in facts if fact.predicate == predicate]
+            ages = await _ages([fact.object for fact in own if fact.relation], tools)
+            measured = [
+                (fact.subject, quantity)
+                for fact in own
+                if (source := ages.get(fact.object) if fact.relation else fact)
+                and (quantity := parse_quantity(source.object, source.predicate))
+            ]
+            if not measured:
+                continue
+            dimensions = Counter(quantity.dimension for name, quantity in measured if not needed or name in needed)
+            dimension = dimensions.most_common(1)[0][0] if dimensions else None
+            scores: dict[str, Quantity] = {}
+            for name, quantity in measured:
+                if quantity.dimension == dimension and (score := self._turned(quantity, predicate)):
+                    other = scores.get(name, score)
+                    scores[name] = replace(score, low=min(score.low, other.low), high=max(score.high, other.high))
+            if scores and all(name in scores for name in needed):
+                return Ranking(predicate, scores, [*own, *ages.values()])
+        return None
+
+    def _turned(self, quantity: Quantity, predicate: str) -> Quantity | None:
+        larger = self.direction == "more"
+        if self.direction in ("earlier", "later"):
+            if quantity.dimension not in (DATE, TIME) or is_span_of_time(predicate):
+                return None
+            larger = (self.direction == "earlier") == (quantity.dimension == TIME)  # older is more Ma, but a smaller year
+        elif quantity.dimension == DATE and not self.said:  # 谁更大 of birth years means older
+            larger = not larger
+        return quantity if larger else replace(quantity, low=-quantity.high, high=-quantity.low)
+
+    def verdict(self, winners: Sequence[str], ranking: Ranking, degree: str) -> str:
+        if len(winners) > 1:
+            return say("tie", names=listed(winners), predicate=ranking.predicate)
+        names = f"{winners[0]}的{ranking.predicate}" if self.said else winners[0]
+        return say("winner", names=names, degree=say(degree, word=self.word))
+
+
+async def _ages(names: Sequence[str], tools: Tools) -> dict[str, Fact]:
+    """For each time unit, the fact that gives its start: 三叶虫 is as old as its 时代."""
+    knowledge = tools.knowledge
+    predicates = {each for name in set(names) for each in knowledge.outgoing(name) if not is_span_of_time(each)}
+    dated = [each for each in sorted(predicates) if any(q.dimension == TIME for q in knowledge.quantities(each).values())]
+    oldest: dict[str, tuple[float, Fact]] = {}
+    for fact in await tools.graph.outgoing(names, dated):
+        age = parse_quantity(fact.object, fact.predicate)
+        if age and age.dimension == TIME and age.high > oldest.get(fact.subject, (-1.0,))[0]:
+            oldest[fact.subject] = age.high, fact
+    return {name: fact for name, (_, fact) in oldest.items()}
+
+
+_INCOMPARABLE = Outcome("no_data", say("incomparable"))
+
+
+@dataclass(frozen=True)
+class Compare(Ranked):
+    claim: bool = False  # is the first subject the winner?
+
+    async def run(self, tools: Tools) -> Outcome:
+        ranking = await self.rank(await tools.graph.outgoing(self.subjects, self.predicates), tools, self.subjects)
+        if not ranking:
+            return _INCOMPARABLE
+        winners = [name for name in self.subjects if name in ranking.winners()]
+        text = self.verdict(winners, ranking, "more_degree" if len(self.subjects) == 2 else "most_degree") + statements(ranking.facts)
+        if not self.claim:
+            return Outcome("answered", text, winners, ranking.facts)
+        if len(winners) > 1 and len({(each.low, each.high) for each in ranking.scores.values()}) > 1:
+            return Outcome("no_data", text, facts=ranking.facts)
+        holds = winners == [self.subjects[0]]
+        return Outcome("answered", say("yes" if holds else "no") + text, ["是" if holds else "否"], ranking.facts)
+
+
+@dataclass(frozen=True)
+class Among(Ranked):
+    """The first of a group; or, given a subject, all of the group that are ahead of it."""
+
+    group: Group = Group()  # noqa: RUF009 (frozen)
+    count: bool = False
+    phrase: str = field(default="", compare=False)  # how a 定义 would claim the first place
+
+    async def run(self, tools: Tools) -> Outcome:
+        knowledge, group = tools.knowledge, self.group
+        members = list(knowledge.members(group.class_)) if group.class_ else None
+        if group.conditions:
+            members = list(dict.fromkeys(fact.subject for fact in (await group.meeting(tools))[0]))
+        if members is None:
+            facts = group.narrowed(await tools.graph.under(self.predicates), knowledge)
+            facts += [fact for fact in await tools.graph.outgoing(self.subjects, self.predicates) if fact not in facts]
+        else:
+            facts = await tools.graph.outgoing([*members, *self.subjects], self.predicates)
+        if tools.graph.truncated:
+            return Outcome("no_data", say("too_many"))
+        ranking = await self.rank(facts, tools, self.subjects)
+        if self.subjects:
+            return self._ahead(ranking) if ranking else _INCOMPARABLE
+        # Numbers for a few members prove little: the first may be among those that have none.
+        sparse = not ranking or (members is not None and 2 * len(ranking.scores) < len(members))
+        if sparse and (stated := await self._stated(tools)):
+            return stated
+        if not ranking:
+            return _INCOMPARABLE
+        winners = ranking.winners()
+        text = say("among", count=len(ranking.scores), predicate=ranking.predicate, kind=group.kind)
+        facts = ranking.about(winners)
+        return Outcome("answered", text + self.verdict(winners, ranking, "most_degree") + statements(facts), winners, facts)
+
+    def _ahead(self, ranking: Ranking) -> Outcome:
+        (name,) = self.subjects
+        names = [each for each in ranking.scores if ranking.beats(each, name)]
+        if not names:
+            return Outcome("no_data", say("no_match"))
+        condition = say("than", predicate=ranking.predicate, name=name, degree=say("more_degree", word=self.word))
+        wording = "selected_count" if self.count else "selected"
+        text = say(wording, conditions=condition, kind=self.group.kind, count=len(names), values=listed(names))
+        return Outcome("answered", text, [str(len(names))] if self.count else names, ranking.about([name, *names]))
+
+    async def _stated(self, tools: Tools) -> Outcome | None:
+        members = tools.knowledge.members(self.group.class_) if self.phrase else ()
+        names = [name for name in members if re.search(self.phrase, fold(tools.knowledge.definition(name)))]
+        if len(names) != 1:
+            return None
+        facts = await tools.graph.outgoing(names, [DEFINITION])
+        return Outcome("answered", say("described", name=names[0]) + statements(facts), names, facts)
+
+
+def _measures(parse: Parse, masked: Sequence[Mention], values: Sequence[Mention], held: Iterable[str], tools: Tools) -> tuple[float, Ranked]:
+    """The predicates that the question ranks by, best first."""
+    knowledge, degree = tools.knowledge, parse.degree()
+    word, direction = degree or ("", "")
+    timed = direction in ("earlier", "later")
+    measurable = [each for each in held if knowledge.quantities(each) or (timed and each != IS_A and knowledge.leads_on(each))]
+    said = parse.playing("predicate")
+    ranked = tools.chooser.rank(parse.sides(masked, values), measurable, said) if degree else []
+    predicates = tuple(each.predicate for each in ranked[:FALLBACKS] if each is ranked[0] or (each.share > 0.5 and not said))
+    return ranked[0].share if ranked else 0.0, Ranked((), predicates, direction=direction, word=word, said=bool(said))
+
+
+def _plan_compare(parse: Parse, tools: Tools) -> Plans:
+    knowledge, mentions = tools.knowledge, parse.playing("subject")
+    names = tuple(dict.fromkeys(linking.entity(mention, knowledge) for mention in mentions))
+    if len(names) < 2:
+        return
+    held = [each for each in knowledge.outgoing(names[0]) if all(each in knowledge.outgoing(name) for name in names)]
+    share, by = _measures(parse, mentions, (), held, tools)
+    covered = linking.coverage(parse, [*mentions, *parse.playing("predicate")], names, by.predicates, knowledge)
+    claim = parse.labels["exceeds"] > parse.labels["compare"]
+    yield share * covered, Compare(**vars(by) | {"subjects": names}, claim=claim)
+    yield 1 - share, Refusal(names, text=say("incomparable"))
+
+
+def _plan_among(parse: Parse, tools: Tools, rivals: Sequence[Mention]) -> Plans:
+    knowledge = tools.knowledge
+    names = tuple(linking.entity(mention, knowledge) for mention in rivals)
+    hint = linking.class_hint(parse)
+    class_ = linking.class_of(hint, knowledge)
+    held = knowledge.outgoing(names[0]) if names else knowledge.member_predicates(class_) if class_ else knowledge.predicates
+    places = [each for each in (*parse.playing("value"), *parse.playing("subject")) if each not in rivals]
+    share, by = _measures(parse, [*rivals, *([hint] if hint else [])], places, held, tools)
+    # 地壳中含量最高 is all said by 地壳丰度.
+    limits = [each for each in places if each.text not in WORDS["everywhere"] and not any(each.text in fold(p) for p in by.predicates)]
+    weight, group, used = read_group(replace(parse, mentions=[m for m in parse.mentions if parse.role(m) != "predicate"]), tools, limits, alone=False)
+    covered = linking.coverage(parse, [*used, *rivals, *places, *parse.playing("predicate")], [class_], by.predicates, knowledge)
+    phrase = ""
+    if hint and by.word and not names and len(limits) < 2:
+        scope = [limits[0].text] if limits else sorted(WORDS["everywhere"])
+        measure = "".join(re.escape(each.text) for each in parse.playing("predicate")) or "[^,。;、最]{0,2}?"
+        phrase = f"({'|'.join(map(re.escape, scope))})[上中]?{measure}最{by.word}的{re.escape(hint.text[:-1])}{re.escape(hint.text[-1])}{'?' * (len(hint.text) == 2)}(?!之一)"
+        if any(re.search(phrase, fold(knowledge.definition(name))) for name in knowledge.members(class_)[:2000]) and share * weight < 0.5:
+            share, weight, by, group = 0.8, 1.0, replace(by, predicates=()), Group(class_)
+    yield share * weight * covered, Among(**vars(by) | {"subjects": names}, group=group, count=parse.labels["count"] > 0.5, phrase=phrase)
+    yield 1 - share * weight, Refusal(names, text=say("incomparable"))
+
+
+def _plan_than(parse: Parse, tools: Tools) -> Plans:
+    rivals = parse.playing("subject")
+    return _plan_among(parse, tools, rivals) if len(rivals) == 1 and parse.degree() else ()
+
+
+OPERATORS = (
+    Operator({"compare": 1, "exceeds": 1, "superlative": 0.9, "contrast": 0.5, "choice": 0.5}, _plan_compare),
+    Operator({"than": 1, "count": 0.99}, _plan_than),
+    Operator({"superlative": 1}, lambda parse, tools: _plan_among(parse, tools, ())),
+)

@@ -1,0 +1,50 @@
+"""A value or quantity in a question, and the predicate that it is said of."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from geoqa.core.quantity import Quantity, parse_quantity
+from geoqa.core.text import fold
+from geoqa.intent.labels import THING, UNSAID, VALUE
+from geoqa.qa import linking
+from geoqa.qa.knowledge import Knowledge
+from geoqa.qa.mentions import Mention
+from geoqa.qa.parse import Parse
+from geoqa.qa.reading import Tools
+
+
+@dataclass(frozen=True)
+class Condition:
+    predicates: tuple[str, ...]  # several only if the question left it unsaid
+    text: str
+    entity: str = ""
+    unsaid: bool = False
+    typed: str = field(default="", compare=False)
+
+    def quantity(self, predicate: str) -> Quantity | None:
+        return None if self.entity else parse_quantity(self.text, predicate)
+
+    def spellings(self, predicate: str, knowledge: Knowledge) -> list[str]:
+        """The stored values that say this. 玻璃, said of 光泽, is 玻璃光泽."""
+        name = fold(predicate)
+        forms = [self.text, self.text + name, self.text + name[-1], self.text + name[-2:], fold(self.entity)]
+        return [value for form in dict.fromkeys(forms) for value in knowledge.spelt(form, "values")]
+
+
+def read_condition(
+    mention: Mention, parse: Parse, subjects: Collection[Mention], values: Sequence[Mention], held: Sequence[str], tools: Tools, *, alone: bool
+) -> tuple[float, Condition]:
+    """`held` are the predicates that it could be said of. Unless `alone`, each value has its own predicate, before it."""
+    knowledge, said = tools.knowledge, parse.playing("predicate")
+    text = parse.sides(subjects, values)
+    if not alone:
+        after = max((each.end for each in values if each.end <= mention.start), default=0)
+        said = [each for each in said if after <= each.start < mention.start][-1:]
+        text = f"哪些{THING}的{said[0].text}是{VALUE}" if said else f"{VALUE}的{THING}有哪些"
+    entity = linking.entity(mention, knowledge) if mention.names else ""
+    ranked = tools.chooser.rank(text, [*held, UNSAID], said)
+    named = [each for each in ranked if each.predicate != UNSAID]
+    unsaid = next(each for each in ranked if each.predicate == UNSAID)
+    if named and (named[0].odds > min(unsaid.odds, 0) or said):
+        return named[0].share, Condition((named[0].predicate,), mention.text, entity, typed=mention.typed)
+    return 0.0 if said else unsaid.share, Condition(tuple(each.predicate for each in named), mention.text, entity, True, mention.typed)

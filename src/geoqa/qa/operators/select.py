@@ -1,0 +1,180 @@
+"""Which entities: a class's members, reverse look-ups and filters, and counts of these."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from geoqa.intent.labels import THING
+from geoqa.kg.model import ALIAS, DEFINITION, IS_A, Fact
+from geoqa.qa import linking
+from geoqa.qa.knowledge import Knowledge
+from geoqa.qa.mentions import Mention
+from geoqa.qa.operators.attribute import Attribute
+from geoqa.qa.operators.conditions import Condition, read_condition
+from geoqa.qa.parse import Parse
+from geoqa.qa.reading import Operator, Outcome, Plans, Reading, Refusal, Tools
+from geoqa.qa.wording import listed, say
+from geoqa.qa.words import WORDS
+
+EXAMPLES = 8
+
+
+@dataclass(frozen=True)
+class Group:
+    """The entities that a question ranges over: a class, narrowed by conditions."""
+
+    class_: str = ""
+    word: str = ""  # a class word that the graph lacks
+    conditions: tuple[Condition, ...] = ()
+
+    @property
+    def kind(self) -> str:
+        return self.class_ or say("entries")
+
+    def narrowed(self, facts: Sequence[Fact], knowledge: Knowledge) -> list[Fact]:
+        if self.class_:
+            return [fact for fact in facts if knowledge.is_a(fact.subject, self.class_)]
+        # A word that fits no entity at all is only a hint; one that fits others but none of these excludes them.
+        if self.word and knowledge.names_a_kind(self.word):
+            return [fact for fact in facts if linking.resembles(fact.subject, self.word, knowledge)]
+        return list(facts)
+
+    async def meeting(self, tools: Tools) -> tuple[list[Fact], list[str], list[str]]:
+        """The facts of the entities that meet every condition, the conditions in words, and the borderline entities."""
+        found: list[Fact] = []
+        stated: list[str] = []
+        doubtful: list[str] = []
+        names: set[str] | None = None
+        for condition in self.conditions:
+            facts, borderline = await _meeting(condition, tools)
+            facts = self.narrowed(facts, tools.knowledge)
+            # Unsaid, it is the predicate under which most of the group have the value: 红色的矿物 asks for 颜色, not 条痕.
+            predicate = max(condition.predicates, key=Counter(fact.predicate for fact in facts).__getitem__, default="")
+            facts = [fact for fact in facts if fact.predicate == predicate]
+            doubtful += [fact.subject for fact in facts if fact.object in borderline]
+            facts = [fact for fact in facts if fact.object not in borderline]
+            names = {fact.subject for fact in facts if names is None or fact.subject in names}
+            found += facts
+            stated.append(say("condition", predicate=predicate, value=condition.entity or condition.typed))
+        return [fact for fact in found if names and fact.subject in names], stated, doubtful
+
+
+async def _meeting(condition: Condition, tools: Tools) -> tuple[list[Fact], set[str]]:
+    knowledge = tools.knowledge
+    objects, borderline = [], set()
+    for predicate in condition.predicates:
+        objects += condition.spellings(predicate, knowledge)
+        if asked := condition.quantity(predicate):
+            for value, stored in knowledge.quantities(predicate).items():
+                if (verdict := asked.admits(stored)) is not False and asked.measured_like(stored):
+                    objects.append(value)
+                    borderline |= {value} if verdict is None else set()
+    if name := condition.entity:
+        # What is in 云南 is in 中国, and what holds 斜长石 holds 长石; but 寒武纪's 前一时代 says nothing of its parts.
+        peers = set(condition.predicates) & set(knowledge.outgoing(name)) - WORDS["transitive"]
+        within = [] if peers else await tools.graph.descendants(name, sorted(WORDS["transitive"] & set(knowledge.predicates)))
+        objects += [name, *(fact.subject for fact in within)]
+    return await tools.graph.incoming(objects, condition.predicates), borderline
+
+
+def instances(names: Iterable[str], knowledge: Knowledge) -> list[str]:
+    """Without the classes that only group others. One that is described as its members are, like 花岗岩, stays."""
+    names = list(dict.fromkeys(names))
+    leaves = [name for name in names if not knowledge.is_class(name)]
+    counts = Counter(predicate for name in leaves[:500] for predicate in knowledge.outgoing(name))
+    typical = {each for each, count in counts.items() if 2 * count >= len(leaves[:500])} - {IS_A, DEFINITION, ALIAS}
+    return [name for name in names if not knowledge.is_class(name) or 2 * len(typical.intersection(knowledge.outgoing(name))) > len(typical)] or names
+
+
+@dataclass(frozen=True)
+class Select(Reading):
+    group: Group = Group()  # noqa: RUF009 (frozen)
+    count: bool = False
+
+    async def run(self, tools: Tools) -> Outcome:
+        group, knowledge = self.group, tools.knowledge
+        stated: list[str] = []
+        doubtful: list[str] = []
+        if group.conditions:
+            facts, stated, doubtful = await group.meeting(tools)
+            names = list(dict.fromkeys(fact.subject for fact in facts))
+        else:
+            facts = await tools.graph.descendants(group.class_, [IS_A])
+            names = instances(knowledge.members(group.class_), knowledge)
+        if not names:
+            return Outcome("no_data", say("no_match"))
+        if self.count and tools.graph.truncated and group.conditions:
+            return Outcome("no_data", say("too_many"))
+        wording = ("selected" if stated else "members") + ("_count" if self.count else "")
+        text = say(wording, kind=group.kind, conditions="、".join(stated), count=len(names), values=listed(names))
+        text += say("straddling", values=listed(doubtful, EXAMPLES)) if doubtful and len(stated) == 1 else ""
+        return Outcome("answered", text, [str(len(names))] if self.count else names, facts)
+
+
+@dataclass(frozen=True)
+class Kinds(Attribute):
+    """A class's stored list of kinds, with some of its members."""
+
+    async def run(self, tools: Tools) -> Outcome:
+        outcome = await super().run(tools)
+        members = instances(tools.knowledge.members(self.subjects[0]), tools.knowledge)
+        others = [name for name in members if name not in {fact.object for fact in outcome.facts}]
+        return replace(outcome, text=outcome.text + say("examples", name=self.subjects[0], values=listed(others, EXAMPLES))) if others else outcome
+
+
+def read_group(parse: Parse, tools: Tools, values: Sequence[Mention], *, alone: bool) -> tuple[float, Group, list[Mention]]:
+    """The group, its weight, and the mentions that it uses. `alone`: the question has no other predicate."""
+    knowledge = tools.knowledge
+    hint = linking.class_hint(parse, values)
+    class_ = linking.class_of(hint, knowledge)
+    weight, conditions = 1.0, []
+    for mention in values:
+        if mention.is_thing and not mention.values:
+            linking.entity(mention, knowledge)
+        among = knowledge.member_predicates(class_) if class_ else dict.fromkeys(knowledge.predicates)
+        held = [each for each in among if _may_hold(each, mention, knowledge)]
+        share, condition = read_condition(mention, parse, [hint] if hint else [], values, held, tools, alone=alone and len(values) == 1)
+        weight *= share
+        conditions.append(condition)
+    group = Group(class_, hint.text if hint and not class_ else "", tuple(conditions))
+    return weight, group, [*values, *([hint] if hint else [])]
+
+
+def _may_hold(predicate: str, mention: Mention, knowledge: Knowledge) -> bool:
+    probe = Condition((predicate,), mention.text)
+    if any(predicate in knowledge.holding(value) for value in probe.spellings(predicate, knowledge)):
+        return True
+    for name in mention.names:
+        inner = predicate not in knowledge.outgoing(name) and not WORDS["transitive"].isdisjoint(knowledge.incoming(name))
+        if predicate in knowledge.incoming(name) or (inner and predicate != IS_A and knowledge.leads_on(predicate)):
+            return True
+    asked = probe.quantity(predicate)
+    return any(asked.measured_like(stored) for stored in knowledge.quantities(predicate).values()) if asked else False
+
+
+def _plan(parse: Parse, tools: Tools) -> Plans:
+    knowledge, count = tools.knowledge, parse.labels["count"] > 0.5
+    values = [each for each in parse.playing("value") if each.text not in WORDS["everywhere"]]
+    if not values and parse.playing("class"):
+        values = parse.playing("subject") or parse.playing("class")[:-1]
+    if values:
+        weight, group, used = read_group(parse, tools, values, alone=True)
+        predicates = tuple(each.predicates[0] for each in group.conditions if each.predicates and not each.unsaid)
+        covered = linking.coverage(parse, [*used, *parse.playing("predicate")], [group.class_], predicates, knowledge)
+        yield weight * covered, Select((), predicates, group=group, count=count)
+        yield 1 - weight, Refusal(text=say("no_match"))
+        return
+    for mention in (parse.playing("class") or linking.subjects(parse))[-1:]:
+        name = linking.class_of(mention, knowledge) or linking.entity(mention, knowledge)
+        weight = linking.coverage(parse, [mention], [name], (), knowledge)
+        # 有几种 and 有哪些 must agree, so both are put to the matcher in the same words.
+        held = knowledge.outgoing(name)
+        counts = tools.chooser.rank(say("probe:count", name=THING), filter(knowledge.quantities, held)) if count else []
+        kinds = tools.chooser.rank(say("probe:kinds", name=THING), [each for each in held if each != IS_A and not knowledge.quantities(each)])
+        if stored := next((each for each in counts[:1] + kinds[:1] if each.share > 0.7), None):
+            yield weight, Kinds((name,), (stored.predicate,), count=count)
+        else:
+            yield weight, Select((name,), group=Group(name), count=count)
+
+
+OPERATOR = Operator({"members": 1, "reverse": 1, "count": 1, "describe": 0.6, "End2Rel": 0.35}, _plan)

@@ -1,0 +1,48 @@
+"""Names typed with the right sounds and the wrong characters."""
+
+import unicodedata
+from collections import defaultdict
+from functools import cache
+from itertools import combinations, product
+
+from geoqa.intent.vectors import shipped_vectors
+from geoqa.qa.knowledge import Knowledge
+from geoqa.qa.words import WORDS
+
+LONGEST_NAME = 12
+
+
+def correct(typed: str, knowledge: Knowledge) -> str | None:
+    """The one known spelling that sounds the same. A real word is left alone: 陕西 is not a slip for 山西."""
+    if not 1 < len(typed) <= LONGEST_NAME or typed in shipped_vectors().words:
+        return None
+    options = [() if char in WORDS["elements"] else homophones(char) for char in typed]
+    for slips in (1, 2) if 2 < len(typed) < 7 else (1,):
+        spellings: set[str] = set()
+        for places in combinations(range(len(typed)), slips):
+            choices = [options[place] if place in places else (char,) for place, char in enumerate(typed)]
+            spellings.update(map("".join, product(*choices)))
+        if known := knowledge.known_among(spellings):
+            return known.pop() if len(known) == 1 else None
+    return None
+
+
+@cache
+def homophones(char: str) -> frozenset[str]:
+    syllables, chars = _sounds()
+    return frozenset(other for syllable in syllables.get(char, ()) for other in chars[syllable] if other != char)
+
+
+@cache
+def _sounds() -> tuple[dict[str, set[str]], dict[str, list[str]]]:
+    """Toneless syllables of the common characters, and back. Loaded at the first unknown name."""
+    from pypinyin.pinyin_dict import pinyin_dict
+
+    syllables, chars = {}, defaultdict(list)
+    for char in shipped_vectors().rows:
+        if len(char) == 1 and (readings := pinyin_dict.get(ord(char))):
+            toneless = unicodedata.normalize("NFD", readings).encode("ascii", "ignore").decode()
+            syllables[char] = set(toneless.split(",")[:2])
+            for syllable in syllables[char]:
+                chars[syllable].append(char)
+    return syllables, chars

@@ -1,0 +1,110 @@
+"""The one training loop: seeded, with progress, early stopping, and a checkpoint to resume from."""
+
+import json
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from random import Random
+from typing import TypeVar
+
+import torch
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+from tqdm import tqdm
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Schedule:
+    epochs: int
+    batch: int = 64
+    rate: float = 3e-3
+    patience: int = 8
+    seed: int = 0
+
+
+def fit(
+    network: nn.Module,
+    examples: Callable[[Random], Sequence[T]],
+    size: Callable[[T], int],
+    loss: Callable[[Sequence[T], float], Tensor],
+    score: Callable[[], float],
+    schedule: Schedule,
+    checkpoint: Path,
+    data: str,
+) -> float:
+    """Leaves the network at its best `score`, and returns that.
+
+    `examples` gives one epoch. `loss` is also told how far training has come, from 0 to 1. `data` identifies the
+    training data: a checkpoint of other data or another schedule is ignored.
+    """
+    torch.set_flush_denormal(True)
+    network.to("cuda" if torch.cuda.is_available() else "cpu")
+    trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    optimiser = torch.optim.AdamW(trained, weight_decay=0.02, fused=True)
+    run = json.dumps([data, asdict(schedule), [list(parameter.shape) for parameter in trained]])
+    scores, best = _resume(checkpoint, run, network, optimiser)
+    while len(scores) < schedule.epochs and (not scores or scores[::-1].index(max(scores)) < schedule.patience):
+        rng = Random(f"{schedule.seed}/{len(scores)}")
+        torch.manual_seed(rng.getrandbits(32))
+        network.train()
+        batches = _batches(examples(rng), size, schedule.batch, rng)
+        for step, batch in enumerate(tqdm(batches, f"epoch {len(scores) + 1}", leave=False, disable=None), 1):
+            done = (len(scores) + step / len(batches)) / schedule.epochs
+            optimiser.param_groups[0]["lr"] = schedule.rate * min(done * 40, 1.02 - done)
+            optimiser.zero_grad()
+            loss(batch, done).backward()  # type: ignore[no-untyped-call]
+            nn.utils.clip_grad_norm_(trained, 5.0)
+            optimiser.step()
+        network.eval()
+        with torch.no_grad():
+            scores.append(score())
+        if scores[-1] == max(scores):
+            best = {name: tensor.clone() for name, tensor in network.state_dict().items()}
+        logger.info("epoch %d of %d: dev %.4f", len(scores), schedule.epochs, scores[-1])
+        _save(checkpoint, run, scores, network, best, optimiser)
+    network.load_state_dict(best)
+    network.cpu().eval()
+    return max(scores)
+
+
+def _batches(examples: Sequence[T], size: Callable[[T], int], batch: int, rng: Random) -> list[Sequence[T]]:
+    """Of about one length, so that little is padding; not exactly, so that labels stay mixed."""
+    ordered = sorted(examples, key=lambda example: size(example) * rng.uniform(0.75, 1.25))
+    batches: list[Sequence[T]] = [ordered[start : start + batch] for start in range(0, len(ordered), batch)]
+    rng.shuffle(batches)
+    return batches
+
+
+def _save(
+    path: Path, run: str, scores: list[float], network: nn.Module, best: dict[str, Tensor], optimiser: torch.optim.Optimizer
+) -> None:
+    groups = {"last": network.state_dict(), "best": best, **optimiser.state_dict()["state"]}
+    tensors = {f"{group}/{name}": tensor.contiguous() for group, some in groups.items() for name, tensor in some.items()}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    save_file(tensors, partial := path.with_suffix(".partial"), {"run": run, "scores": json.dumps(scores)})
+    partial.replace(path)
+
+
+def _resume(path: Path, run: str, network: nn.Module, optimiser: torch.optim.Optimizer) -> tuple[list[float], dict[str, Tensor]]:
+    if not path.exists():
+        return [], {}
+    with safe_open(path, "pt") as file:
+        notes = file.metadata()
+    if notes["run"] != run:
+        return [], {}
+    groups: dict[str, dict[str, Tensor]] = {}
+    for key, tensor in load_file(path).items():
+        group, name = key.split("/")
+        groups.setdefault(group, {})[name] = tensor
+    network.load_state_dict(groups.pop("last"))
+    best = groups.pop("best")
+    optimiser.load_state_dict(optimiser.state_dict() | {"state": {int(key): state for key, state in groups.items()}})
+    scores: list[float] = json.loads(notes["scores"])
+    logger.info("resuming after epoch %d", len(scores))
+    return scores, best

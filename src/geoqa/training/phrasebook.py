@@ -1,0 +1,89 @@
+"""The written phrasings, and the split that keeps some of them, and some names, out of training."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.resources import files
+from random import Random
+from typing import Literal
+from zlib import crc32
+
+from geoqa.core.text import read_table
+
+Split = Literal["train", "dev", "test"]
+_DATA = files("geoqa.training") / "data"
+_CHOICE = re.compile(r"\(([^()]*\|[^()]*)\)")
+BLANK = "{W}"
+
+
+def split_of(text: str) -> Split:
+    """By hash, so that adding a line moves no other."""
+    bucket = crc32(text.encode()) % 100
+    return "test" if bucket < 8 else "dev" if bucket < 12 else "train"
+
+
+def choose(phrasing: str, rng: Random) -> str:
+    """One of the texts that `(a|b|)` allows."""
+    return _CHOICE.sub(lambda match: rng.choice(match[1].split("|")), phrasing)
+
+
+@dataclass(frozen=True, eq=False)
+class Concept:
+    """One predicate: its spellings, and ways of asking for it without them."""
+
+    names: list[str] = field(default_factory=list)
+    verbs: list[str] = field(default_factory=list)
+    asks: list[str] = field(default_factory=list)
+    reverse: list[str] = field(default_factory=list)
+    verify: list[str] = field(default_factory=list)
+    more: list[str] = field(default_factory=list)
+    less: list[str] = field(default_factory=list)
+    earlier: list[str] = field(default_factory=list)
+    later: list[str] = field(default_factory=list)
+    values: list[str] = field(default_factory=list)
+    near: list[str] = field(default_factory=list)  # predicates whose value would answer these questions too
+    word: str = ""  # what fills {W} in a compound such as {W}时间
+
+    @property
+    def spellings(self) -> list[str]:
+        return self.names + self.verbs
+
+    @property
+    def adjectives(self) -> list[str]:
+        return self.more + self.less + self.earlier + self.later
+
+    def compound(self, word: str) -> "Concept":
+        lists = {key: [each.replace(BLANK, word) for each in texts] for key, texts in vars(self).items() if key != "word"}
+        return Concept(**lists, word=word)
+
+
+@cache
+def phrasings() -> dict[str, list[str]]:
+    """Label -> its lines."""
+    paths = sorted((_DATA / "phrasings").iterdir(), key=lambda path: path.name)
+    return {path.name.removesuffix(".txt"): _lines(path.read_text("utf-8")) for path in paths}
+
+
+@cache
+def concepts() -> dict[str, list[Concept]]:
+    """File name -> its predicates."""
+    paths = sorted((_DATA / "predicates").iterdir(), key=lambda path: path.name)
+    return {
+        path.name.removesuffix(".jsonl"): [Concept(**json.loads(line)) for line in _lines(path.read_text("utf-8"))]
+        for path in paths
+    }
+
+
+@cache
+def politeness() -> list[str]:
+    return _lines((_DATA / "politeness.txt").read_text("utf-8"))
+
+
+@cache
+def fillers(use: str) -> list[str]:
+    return next(words for name, words in read_table("geoqa.training", "fillers.tsv") if name == use).split(" ")
+
+
+def _lines(text: str) -> list[str]:
+    return list(dict.fromkeys(line for line in text.splitlines() if line.strip()))

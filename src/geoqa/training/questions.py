@@ -1,0 +1,247 @@
+"""Generates labelled questions: written phrasings, filled from a graph."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from random import Random
+
+from geoqa.core.quantity import parse_quantity
+from geoqa.core.text import fold
+from geoqa.intent.labels import LABELS, OUT_OF_SCOPE
+from geoqa.intent.vectors import shipped_vectors
+from geoqa.kg import starter
+from geoqa.kg.model import STARTER, Catalog
+from geoqa.ner.lattice import COMMON
+from geoqa.ner.lexicon import PREDICATE, TYPES, VALUE, Word
+from geoqa.qa.knowledge import Knowledge
+from geoqa.qa.mentions import longest_matches
+from geoqa.qa.spelling import homophones
+from geoqa.training.phrasebook import Concept, Split, choose, concepts, fillers, phrasings, politeness, split_of
+
+_SLOT = re.compile(r"\{([A-Z])\d?\}")
+_ROLES = {"E": "subject", "C": "class", "V": "value", "N": "value", "A": "degree", "M": "degree", "D": "description"}
+_SHARES = dict.fromkeys(LABELS, 1.0) | {"End2Rel": 3.0, "reverse": 2.0, "verify": 1.5, OUT_OF_SCOPE: 2.5, "same": 0.4, "than": 0.6, "exceeds": 0.6}
+_ASKED_BY_MEANING = {"End2Rel": "asks", "reverse": "reverse", "verify": "verify", "chain": "asks"}
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """A stretch of a question. One with a type is a span for the tagger."""
+
+    text: str
+    slot: str = ""
+    type: str = ""
+    known: bool = True  # the lexicon has it
+    is_class: bool = False
+
+    @property
+    def role(self) -> str:
+        return _ROLES.get(self.slot, "none")
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    pieces: tuple[Piece, ...]
+    label: str
+    concept: Concept | None  # the one predicate that it asks about
+
+    @property
+    def text(self) -> str:
+        return "".join(piece.text for piece in self.pieces)
+
+    def spans(self) -> Iterator[tuple[int, int, Piece]]:
+        start = 0
+        for piece in self.pieces:
+            if piece.type:
+                yield start, start + len(piece.text), piece
+            start += len(piece.text)
+
+
+def starter_knowledge() -> Knowledge:
+    return Knowledge(Catalog("", [starter.starter_table().index(STARTER)], []))
+
+
+class Generator:
+    """Questions of one split: its own phrasings, and its own entities.
+
+    Training also gets made-up names, and lexicons unlike the graph's, since the models will meet other graphs.
+    """
+
+    def __init__(self, knowledge: Knowledge, split: Split) -> None:
+        self._knowledge, self.split = knowledge, split
+        self._invents = split == "train"
+        self._phrasings = {label: self._own(lines) for label, lines in phrasings().items()}
+        self._phrasings = {label: lines for label, lines in self._phrasings.items() if lines}
+        self.common = list(shipped_vectors().words)
+        self._chars = [char for char in shipped_vectors().rows if len(char) == 1 and char.isalnum()][36:3800]
+        (index,) = knowledge.catalog.sources
+        self._names = self._own(list(index.types))
+        by_type = defaultdict(list)
+        for name in self._names:
+            by_type[index.types[name]].append(fold(name))
+        for alias, (name, *_) in index.aliases.items():
+            if split_of(name) == split:
+                by_type[index.types[name]].append(fold(alias))
+        by_type.pop(PREDICATE, None)
+        self._by_type = dict(by_type)
+        self._classes = [name for name in self._names if knowledge.is_class(name)]
+        self._values = [value for value in map(fold, index.values) if len(value) < 12]
+        self._wordy = [value for value in self._values if not parse_quantity(value)]
+        written = concepts()
+        self._compounds = written["compounds"]
+        # The starter graph's predicates are asked about most.
+        self._concepts = [each for name, some in written.items() if name != "compounds" for each in some]
+        self._concepts += 2 * written["geology"]
+        self._having = {
+            key: [each for each in self._concepts if getattr(each, key)] for key in ("names", "verbs", "adjectives")
+        } | {key: [each for each in self._concepts if self._own(getattr(each, key))] for key in ("asks", "reverse", "verify")}
+
+    def draw(self, rng: Random, shares: Mapping[str, float] = _SHARES, by_meaning: float = 0.45) -> Question:
+        """`shares` says how often each label is drawn, `by_meaning` how often a predicate goes unnamed."""
+        (label,) = rng.choices(list(self._phrasings), [shares.get(each, 0) for each in self._phrasings])
+        concept = None
+        if (key := _ASKED_BY_MEANING.get(label)) and rng.random() < by_meaning * (0.5 if label == "chain" else 1):
+            concept = self._concept(rng, key)
+            phrasing = rng.choice(getattr(concept, key) if concept.word else self._own(getattr(concept, key)))
+            if label == "chain":
+                phrasing = phrasing.replace("{E}", choose("{E}(的{P}|的{P}|{R}的{C}|所属的{C})", rng), 1)
+        else:
+            phrasing = rng.choice(self._phrasings[label])
+        phrasing = choose(phrasing, rng)
+        if label == "End2Rel" and self._invents and rng.random() < 0.07 and (not concept or concept in concepts()["geology"]):
+            phrasing = re.sub("^{E}(的?)", rng.choice(["", "", "那", r"它\1", r"那它\1"]), phrasing)  # a follow-up
+        if rng.random() < 0.3:
+            phrasing = choose(rng.choice(politeness()), rng).replace("{Q}", phrasing)
+        if rng.random() < 0.35:
+            ending = rng.choice(fillers("endings"))
+            phrasing += ending if ending != "吗" or re.search("什么|多少|哪", phrasing) else ""
+        return self._fill(rng, phrasing, label, concept)
+
+    def lexicon(self, rng: Random, question: Question) -> list[Word]:
+        """The matches that the tagger is shown."""
+        words = {(word.start, word.end): word.kinds for word in self._knowledge.words(self._knowledge.scan(question.text))}
+        foreign = self._invents and rng.random() < 0.45
+        untyped = foreign and rng.random() < 0.6
+        for bounds, kinds in words.items():
+            if foreign and rng.random() < 0.7:
+                kinds &= {COMMON, "quantity"}
+            if self._invents and rng.random() < 0.05:
+                kinds |= {rng.choice(["name", "predicate", "predicate", "value", "term"])}
+            words[bounds] = kinds
+        if self._invents and rng.random() < 0.1:
+            start = rng.randrange(len(question.text))
+            words.setdefault((start, start + 1), frozenset([rng.choice(["name", "predicate", "value"])]))
+        for start, end, piece in question.spans():
+            kinds = words.get((start, end), frozenset())
+            if not piece.known:
+                kinds &= {COMMON, "quantity"}
+            elif piece.type == PREDICATE:
+                kinds |= {"predicate"}
+            elif piece.type == VALUE:
+                kinds |= {"value"}
+            elif self._invents and rng.random() < 0.05:
+                kinds = kinds & {COMMON} | {"term", piece.type}
+            else:
+                kinds |= {"name", piece.type, *["class"] * piece.is_class, *["value"] * (foreign and rng.random() < 0.1)}
+            words[start, end] = kinds
+        return [Word(*bounds, kinds - set(TYPES) if untyped else kinds) for bounds, kinds in words.items() if kinds]
+
+    def _own(self, lines: list[str]) -> list[str]:
+        return [line for line in lines if split_of(line) == self.split]
+
+    def _concept(self, rng: Random, key: str) -> Concept:
+        if self._invents and key != "adjectives":
+            draw = rng.random()
+            if key in ("names", "verbs") and draw < 0.25:
+                words = rng.choices(self.common[:20000], k=1 if key == "verbs" else rng.choice([1, 1, 2]))
+                return Concept(**{key: ["".join(words)]})  # type: ignore[arg-type]
+            if draw > 0.85 and (compounds := [each for each in self._compounds if getattr(each, key)]):
+                return rng.choice(compounds).compound(rng.choice(self.common[:12000]))
+        return rng.choice(self._having[key])
+
+    def _fill(self, rng: Random, phrasing: str, label: str, concept: Concept | None) -> Question:
+        asked = [concept] if concept else []
+        pieces: list[Piece] = []
+        for number, part in enumerate(_SLOT.split(phrasing)):
+            if number % 2 == 0:
+                pieces += _carrier(fold(part), concept)
+            elif part in "PRA":
+                key = {"P": "names", "R": "verbs", "A": "adjectives"}[part]
+                asked.append(self._concept(rng, key))
+                text = fold(rng.choice(getattr(asked[-1], key)))
+                pieces.append(Piece(text, part, "" if part == "A" else PREDICATE, rng.random() < 0.7))
+            elif part == "D":
+                pieces += self._description(rng)
+            else:
+                pieces.append(self._slot(rng, part, asked[-1] if asked else None))
+        return Question(tuple(piece for piece in pieces if piece.text), label, asked[0] if len(asked) == 1 else None)
+
+    def _slot(self, rng: Random, slot: str, concept: Concept | None) -> Piece:
+        if slot == "M":
+            return Piece(rng.choice(fillers("degrees")), slot)
+        if slot == "N":
+            unit = rng.choice(fillers("units"))
+            return Piece(rng.choice(fillers("conditions")).format(_number(rng) + unit, _number(rng) + unit), slot, VALUE, False)
+        if slot == "C":
+            draw = rng.random()
+            if draw < 0.45 and self._invents:
+                hint = rng.choice(fillers("hints"))
+                known = rng.random() < 0.65
+                return Piece(hint, slot, self._knowledge.type_of(hint) or "GENT", known, known)
+            if draw < 0.88:
+                name = rng.choice(self._classes)
+                type_ = self._knowledge.type_of(name).replace(PREDICATE, "GSCI")
+                return Piece(fold(name), slot, type_, True, True)
+        if slot == "V" and (draw := rng.random()) < 0.55:
+            if draw < 0.15:
+                return Piece(_number(rng) + rng.choice(fillers("units")), slot, VALUE, rng.random() < 0.4)
+            own = [fold(each) for each in concept.values] if concept and draw < 0.3 else []
+            return Piece(rng.choice(own or self._wordy), slot, VALUE, rng.random() < 0.85)
+        return self._thing(rng, slot)
+
+    def _thing(self, rng: Random, slot: str) -> Piece:
+        (type_,) = rng.choices(list(self._by_type), [len(names) ** 0.6 for names in self._by_type.values()])
+        name = rng.choice(self._by_type[type_])
+        piece = Piece(name, slot, type_, rng.random() < 0.75, self._knowledge.is_class(name))
+        if not self._invents or (draw := rng.random()) > 0.4:
+            return piece
+        if draw < 0.04:
+            place = rng.randrange(len(name))
+            typo = rng.choice(sorted(homophones(name[place])) or [name[place]])
+            return replace(piece, text=name[:place] + typo + name[place + 1 :], known=False)
+        if draw < 0.12:  # another thing, whose name holds a known one
+            longer = rng.choice([name + rng.choice(fillers("name_ends")), rng.choice(fillers("name_starts")) + name])
+            return replace(piece, text=longer, known=rng.random() < 0.3, is_class=False)
+        parts = [rng.choice(rng.choice([self.common, self._chars])) for _ in range(rng.choice([1, 2, 2, 2, 3, 4]))]
+        if rng.random() < 0.1:
+            parts.insert(rng.randrange(2), rng.choice(["zk", "-", "x", "", "·", "的"]) + _number(rng))
+        text = "".join(parts) + (rng.choice(fillers("name_ends")) if rng.random() < 0.6 else "")
+        if rng.random() < 0.04:
+            text = rng.choice([f"《{text}》", f"{text}({rng.choice(self.common)})"])
+        return Piece(text, slot, rng.choice(["GENT", "GARE", type_]), rng.random() < 0.8)
+
+    def _description(self, rng: Random) -> list[Piece]:
+        clauses = fold(self._knowledge.definition(rng.choice(self._names))).rstrip("。").split(",")
+        text = ",".join(clauses[: rng.choice([1, 1, 2])])[-rng.randint(14, 36) :]
+        found = {bounds: each for bounds, each in self._knowledge.scan(text).items() if each.names and bounds[1] - bounds[0] > 1}
+        pieces, done = [], 0
+        for start, end in longest_matches(found):
+            type_ = self._knowledge.type_of(name := found[start, end].names[0])
+            pieces += [Piece(text[done:start], "D"), Piece(text[start:end], "D", type_, True, self._knowledge.is_class(name))]
+            done = end
+        return [*pieces, Piece(text[done:], "D")]
+
+
+def _carrier(text: str, concept: Concept | None) -> list[Piece]:
+    """The fixed words of a phrasing. If they spell the predicate out after all, that is a mention of it."""
+    spelt = max((name for name in map(fold, concept.spellings) if len(name) > 1 and name in text), key=len, default="") if concept else ""
+    if not spelt:
+        return [Piece(text)]
+    before, _, after = text.partition(spelt)
+    return [Piece(before), Piece(spelt, "", PREDICATE), Piece(after)]
+
+
+def _number(rng: Random) -> str:
+    plain = str(rng.randrange(1, 10 ** rng.randint(1, 4)))
+    return rng.choice([plain, plain, plain, f"{rng.randrange(20)}.{rng.randrange(100)}", rng.choice(["七", "五", "三千", "五十", "两百"])])

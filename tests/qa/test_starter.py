@@ -1,0 +1,65 @@
+from random import Random
+
+import pytest
+
+from geoqa.kg.starter import starter_facts
+from geoqa.ner.lexicon import TYPES
+
+FACTS = starter_facts()
+
+
+def stored(subject, predicate):
+    return [fact.object for fact in FACTS if (fact.subject, fact.predicate) == (subject, predicate)]
+
+
+@pytest.mark.parametrize(
+    ("question", "intent", "value"),
+    [
+        ("青藏高原的简介是什么", "definition", stored("青藏高原", "定义")[0]),
+        ("青藏高原有哪些属性", "label", "海拔"),
+        ("青藏高原属于哪一类", "type", "高原"),
+        ("青藏高原可能有什么关系", "relation", "地质构造"),
+        ("青藏高原的相关实体", "entity", "火山机构"),
+        ("青藏高原的知识推理是什么", "reasoning", "事物"),
+        ("青藏高原与火山机构存在什么关系", "End2End", "地质构造"),
+        ("细菌与浸出的知识推理是什么", "End2Rel", "黄铜矿"),
+        ("青藏高原的三元组", "triple", "世界屋脊"),
+        ("青藏高原的别名是什么", "End2Rel", "世界屋脊"),
+        ("青藏高原的海拔是多少", "End2Rel", stored("青藏高原", "海拔")[0]),
+        ("青藏高原的区域范围是什么", "End2Rel", stored("青藏高原", "区域范围")[0]),
+        ("青藏高原与研究的知识推理是什么", "End2Rel", stored("青藏高原", "研究")[0]),
+        ("石英的硬度", "End2Rel", "7"),
+        ("花岗岩由什么组成", "End2Rel", "石英"),
+        ("寒武纪从什么时候开始", "End2Rel", "538.8 Ma"),
+        ("寒武纪属于哪个代", "End2Rel", "古生代"),
+        ("溶洞是怎么形成的", "End2Rel", stored("溶洞", "形成过程")[0]),
+        ("地壳和地幔的分界面叫什么", "definition", "莫霍面"),
+        ("最硬的矿物是什么", "End2Rel", "金刚石"),
+    ],
+)
+def test_the_papers_and_a_courses_questions(ask_starter, question, intent, value):
+    reply = ask_starter(question)
+    assert (reply.status, reply.intent) == ("answered", intent)
+    assert value in reply.values
+    assert "模型编写" in reply.answer
+
+
+def test_a_count_is_the_length_of_the_list(ask_starter):
+    for kind in ("硫化物矿物", "断层", "变质岩", "高原"):
+        assert ask_starter(f"{kind}有几种").values == [str(len(ask_starter(f"{kind}有哪些").values))]
+
+
+def test_stored_facts_can_be_asked_for_by_name(ask_starter):
+    facts = Random(0).sample([fact for fact in FACTS if fact.predicate != "属于"], 400)
+    replies = [(fact, ask_starter(f"{fact.subject}的{fact.predicate}是什么")) for fact in facts]
+    missed = [(fact, reply.answer) for fact, reply in replies if fact.object not in reply.values]
+    assert len(missed) <= 4, missed
+
+
+def test_size_and_types():
+    from geoqa.kg.starter import starter_table
+
+    types = starter_table().index("starter").types
+    assert len(types) >= 3000
+    assert len(FACTS) >= 20000
+    assert set(types.values()) == set(TYPES)
