@@ -141,6 +141,8 @@ DICTIONARIES = {
     "scel": (scel(["石英", "枕状 熔岩"], ["浸出"]), UNTYPED),
     "json": (json.dumps(list(UNTYPED)), UNTYPED),
     "tsv": ("石英\tgent\n枕状 熔岩\n浸出\tRELA\n".encode("gbk"), TYPED),
+    "type first": ("GENT\t石英\t30\n\t枕状 熔岩\t2\nRELA\t浸出\t1\n", TYPED),
+    "types late in the file": ("枕状 熔岩\n" * 600 + "石英\tGENT\n浸出\tRELA\n", TYPED),
     "spaces": ("石英 GENT\n枕状 熔岩\n浸出 RELA\n", TYPED),
     "csv": ("石英,GENT\n枕状 熔岩,\n浸出,RELA\n", TYPED),
     "header": ("术语表\n序号,类型,术语\n1,GENT,石英\n2,,枕状 熔岩\n3,RELA,浸出\n", TYPED),

@@ -2,6 +2,7 @@
 
 import io
 import threading
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -9,11 +10,13 @@ import pytest
 from geoqa.app.settings import Settings
 from geoqa.core import limits
 from geoqa.core.errors import InvalidInputError, NotFoundError, StoreUnavailableError, TooLargeError
-from geoqa.kg import starter
+from geoqa.kg import ladybug_files, starter, stored
 from geoqa.kg.backup import restore_backup, write_backup
 from geoqa.kg.corrections import NewFact, add_fact, correct_fact, list_changes, withdraw_fact
 from geoqa.kg.graph import StaleCatalogError
+from geoqa.kg.manifest import Manifest, Version
 from geoqa.kg.store import Store, open_store
+from geoqa.kg.table import FactTable
 from tests.kg.helpers import put, said, write
 
 pytestmark = pytest.mark.anyio
@@ -216,6 +219,33 @@ def test_a_damaged_backup_is_refused_and_changes_nothing(tmp_path: Path) -> None
             refused += 1
         assert store.tables() == before
     assert refused > len(whole) / 7 / 2
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        FactTable(["a"], ["p"], ["o"], [True], [""], {"a": ""}),
+        FactTable(["a", "a"], ["p"], ["o"], [False], [""], {"a": ""}),
+        FactTable(["a"], [7], ["o"], [False], [""], {"a": ""}),
+    ],
+)
+def test_a_backup_that_could_not_be_served_is_refused(tmp_path: Path, table: FactTable) -> None:
+    manifest, version = Manifest(), Version(1)
+    manifest.put("source", "a", version)
+    with zipfile.ZipFile(tmp_path / "backup", "w") as archive:
+        archive.writestr("manifest.json", manifest.dumps())
+        archive.writestr(f"versions/{version.id}.json.gz", stored.dump_table(table))
+    with pytest.raises(InvalidInputError, match="not a whole"):
+        restore_backup(open_store(tmp_path, starter=False), tmp_path / "backup")
+
+
+async def test_more_sources_than_stay_open(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr(ladybug_files, "_MOST_OPEN", 2)
+    store = open_store(tmp_path, starter=False)
+    for name in "abcd":
+        put(store, tmp_path, name, f"石英,硬度,{name}")
+    for _ in range(2):
+        assert await said(store, "石英") == [(name, name) for name in "dcba"]
 
 
 async def test_the_embedded_engine_rebuilds_its_cache(tmp_path: Path) -> None:

@@ -81,6 +81,8 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path: Path, form: str) 
         (CLEAN + '方解石,产地,"湖南\n滑石,硬度,1\n', "line 6.*quotation mark"),
         (CLEAN + "方解石,硬\0度,3\n", "line 6.*not utf-8 text"),
         ("subject,predicate\n石英,硬度\n萤石,硬度\n", "line 1.*cannot tell"),
+        ("subject,predicate,subject_type,note\n石英,硬度,GENT,甲\n", "line 1.*lacks one of"),
+        ('[{"subject": "石英", "predicate": "硬度"}]', "record 1.*lacks one of"),
         ("石英\n萤石\n", "line 1.*one column"),
         ("甲,乙,丙\n丁,戊,己\n庚,辛,壬\n", "line 1.*cannot tell.*layout"),
         ("石英,7,2.65,无色\n萤石,4,3.18,紫色\n", "line 1.*cannot tell"),

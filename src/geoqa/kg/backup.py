@@ -3,6 +3,7 @@
 import zipfile
 import zlib
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
@@ -12,6 +13,7 @@ from geoqa.kg import stored
 from geoqa.kg.engine import Progress, no_progress
 from geoqa.kg.manifest import KINDS, Kind, Manifest, Version, check_name, new_id
 from geoqa.kg.store import Store, Transaction
+from geoqa.kg.table import FactTable
 
 _MANIFEST = "manifest.json"
 
@@ -59,14 +61,30 @@ def _copy(
         check_name(name)
         blob = _read(archive, _member(version.id))
         try:
-            table = stored.load_table(blob) if kind == "source" else None
-            if table is None:
-                stored.load_dictionary(name, blob)
+            table = _checked(kind, name, blob)
         except StoreUnavailableError as error:
             raise _not_a_backup(error.__cause__ or error) from None
         copies[name] = replace(version, id=new_id())
         transaction.writer.write(copies[name].id, blob, table, progress)
     return copies
+
+
+def _checked(kind: Kind, name: str, blob: bytes) -> FactTable | None:
+    """A version that could not be served must not be committed. Encoding raises on anything but text."""
+    with stored.readable(name):
+        if kind == "dictionary":
+            dictionary = stored.load_dictionary(name, blob)
+            for text in chain(
+                dictionary.terms, dictionary.terms.values(), dictionary.aliases, *dictionary.aliases.values()
+            ):
+                text.encode()
+            return None
+        table = stored.load_table(blob)
+        for text in chain(table.types, table.types.values(), table.predicates, table.objects, table.citations):
+            text.encode()
+        if len({row[:3] for row in table.rows()}) < len(table) or not table.linked_entities() <= table.types.keys():
+            raise ValueError("its facts and entities do not agree")
+        return table
 
 
 def _read(archive: zipfile.ZipFile, member: str) -> bytes:

@@ -81,11 +81,19 @@ class Store:
     def prepare(self) -> None:
         """Set an empty database up, and install or refresh the starter graph."""
         self.engine.prepare()
-        if self._wants_starter and _starter_is_due(self.engine.manifest()):
-            with self._transaction() as transaction:
-                if _starter_is_due(transaction.manifest):  # another worker may have got the lock first
-                    transaction.manifest.live["source"][STARTER] = _write_starter(transaction, bundled.starter_table())
-                    transaction.manifest.starter_seen = True
+        manifest = self.engine.manifest()
+        if self._wants_starter and _starter_is_due(manifest):
+            try:
+                with self._transaction() as transaction:
+                    if _starter_is_due(transaction.manifest):  # another worker may have got the lock first
+                        transaction.manifest.live["source"][STARTER] = _write_starter(
+                            transaction, bundled.starter_table()
+                        )
+                        transaction.manifest.starter_seen = True
+            except StoreUnavailableError as error:
+                if not manifest.starter_seen:
+                    raise
+                logger.warning("The starter graph stays at its earlier edition. %s", error)
         self._prepared = True
 
     def put_source(

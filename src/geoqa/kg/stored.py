@@ -68,7 +68,9 @@ def readable(what: str) -> Iterator[None]:
     try:
         yield
     except (ValueError, LookupError, TypeError, AttributeError, EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise StoreUnavailableError(f"The stored copy of {what} is damaged ({error}). Restore a backup.") from error
+        raise StoreUnavailableError(
+            f"The stored copy of {what} is damaged ({error}). Restore a backup into an empty store."
+        ) from error
 
 
 def check_format(document: dict[str, Any]) -> None:

@@ -7,7 +7,7 @@ from geoqa.core import limits
 from geoqa.kg.engine import Progress
 from geoqa.kg.model import ALIAS, DEFINITION, IS_A
 from geoqa.kg.readers import vocabulary
-from geoqa.kg.readers.cells import UNTYPED, clean
+from geoqa.kg.readers.cells import UNTYPED, clean, type_name
 from geoqa.kg.readers.report import FIRST, Log, Report, shown
 from geoqa.kg.table import FactTable, Triple
 
@@ -119,7 +119,7 @@ class Builder:
         name = self._name(raw, line)
         if name in self.options.types:
             name = self._name(self.options.types[name], line)
-        return "" if name == UNTYPED else name
+        return "" if name == UNTYPED else type_name(name)
 
     def _declare(self, line: int, name: str, raw_type: str) -> None:
         given, known = self._type(raw_type, line), self._subject_types.get(name)

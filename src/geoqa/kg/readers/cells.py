@@ -6,8 +6,11 @@ from geoqa.core import limits
 from geoqa.kg.readers.report import Log, shown
 
 UNTYPED = "ENTITY"  # as an object_type: a relation, to an entity that has no type
+TYPES = frozenset(
+    {"GARE", "GEHE", "GEFF", "GENT", "GLOC", "GMET", "GSCI", "BENT", "BFUN", "BMET", "BPAL", "BBOT", "BINS", "RELA"}
+)
 
-_UNUSUAL = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
+_UNUSUAL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\xa0\ud800-\udfff\ufffe\uffff]")
 _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
 _INVISIBLE = "\ufeff\u200b\u2060"
 _FORMULA = re.compile("'*[=+\\-@＝＋－＠]")
@@ -26,6 +29,11 @@ def clean(text: str, line: int, log: Log) -> str:
     while text and (text[0] in _INVISIBLE or text[-1] in _INVISIBLE):
         text = text.strip(_INVISIBLE).strip()
     return text
+
+
+def type_name(text: str) -> str:
+    """One of the 14 types in any letter case; a user's own type as it is."""
+    return text.upper() if text.upper() in TYPES else text
 
 
 def escape_formula(text: str) -> str:

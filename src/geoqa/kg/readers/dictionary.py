@@ -1,13 +1,13 @@
 """Term lists: a term a line, tables with types and aliases, and jieba's and THUOCL's frequency lists."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 
 from geoqa.core import limits
 from geoqa.kg.model import Dictionary
 from geoqa.kg.readers import vocabulary
-from geoqa.kg.readers.cells import clean, is_number, unescape_formula
+from geoqa.kg.readers.cells import TYPES, clean, is_number, type_name, unescape_formula
 from geoqa.kg.readers.delimited import Row, find_delimiter, read_rows
 from geoqa.kg.readers.grid import split_aliases
 from geoqa.kg.readers.json_records import json_records
@@ -15,10 +15,6 @@ from geoqa.kg.readers.layout import HEADER_ROWS, SAMPLE_ROWS
 from geoqa.kg.readers.property_graph import as_text, flatten
 from geoqa.kg.readers.report import FIRST, Log, Report, shown
 from geoqa.kg.readers.text import TextFile
-
-TYPES = frozenset(
-    {"GARE", "GEHE", "GEFF", "GENT", "GLOC", "GMET", "GSCI", "BENT", "BFUN", "BMET", "BPAL", "BBOT", "BINS", "RELA"}
-)
 
 _JIEBA = re.compile(r"(.+?)(?: +(\d+))?(?: +([a-z]{1,4}|[A-Z]{4}))?")  # term, frequency, part of speech or type
 _FREQUENCY = re.compile(r"\d+( [a-z]{1,4})?")
@@ -79,7 +75,7 @@ class DictionaryBuilder:
         kind = clean(options.types.get(raw, raw) or options.type, line, self.log)
         if len(kind) > limits.TERM_CHARS:
             raise self.log.refusal(line, f"the type {shown(kind)} is longer than {limits.TERM_CHARS} characters")
-        return kind.upper() if kind.upper() in TYPES else kind
+        return type_name(kind)
 
 
 def aliases_by_term(dictionary: Dictionary) -> dict[str, list[str]]:
@@ -92,22 +88,19 @@ def aliases_by_term(dictionary: Dictionary) -> dict[str, list[str]]:
 
 def is_term_row(cells: Sequence[str]) -> bool:
     """A lone term, a term and its frequency, or a term and one of the 14 types: no source has such rows."""
-    return len(cells) == 1 or cells[1] in TYPES or _FREQUENCY.fullmatch(" ".join(cells[1:])) is not None
+    if len(cells) == 1:
+        return len(cells[0]) <= limits.SHORT_VALUE_CHARS
+    return cells[1] in TYPES or _FREQUENCY.fullmatch(" ".join(cells[1:])) is not None
 
 
 def read_term_text(text: TextFile, builder: DictionaryBuilder) -> None:
-    delimiter = find_delimiter(text)
+    tabs = not text.log.options.delimiter and any("\t" in line for _, line in _term_lines(text))
+    delimiter = "\t" if tabs else find_delimiter(text)
     if delimiter == "," and not text.log.options.delimiter and not _commas_separate(text):
         delimiter = None
-    if delimiter not in (None, " "):
-        rows = read_rows(text, delimiter or "")
-        read_term_rows(
-            (
-                (line, [unescape_formula(c) for c in cells]) if cells[0][:1] == "'" or len(cells) > 1 else (line, cells)
-                for line, cells in rows
-            ),
-            builder,
-        )
+    if delimiter is not None and delimiter != " ":
+        rows = read_rows(text, delimiter)
+        read_term_rows(((line, [unescape_formula(cell) for cell in cells]) for line, cells in rows), builder)
         return
     text.log.file.format = "text"
     sample = [_JIEBA.fullmatch(line) for _, line in islice(_term_lines(text), SAMPLE_ROWS)]
@@ -172,23 +165,21 @@ def _term_columns(sample: Sequence[Row], log: Log) -> tuple[int, Mapping[str, Se
     start = int(bool(log.options.header))
     rows = [cells for _, cells in sample[start:]]
 
-    def numeric(column: int) -> bool:
-        cells = [row[column] for row in rows if column < len(row) and row[column]]
-        return sum(map(is_number, cells)) > len(cells) / 2
+    width = max(map(len, rows), default=0)
+    filled = {column: [row[column] for row in rows if column < len(row) and row[column]] for column in range(width)}
 
-    term = next(
-        (
-            column
-            for column in range(max(map(len, rows), default=0))
-            if any(row[column : column + 1] != [""] for row in rows) and not numeric(column)
-        ),
-        0,
-    )
-    if numeric(term + 1):
+    def mostly(column: int, test: Callable[[str], bool]) -> bool:
+        return sum(map(test, filled.get(column, ()))) > len(filled.get(column, ())) / 2
+
+    kind = next((column for column in filled if mostly(column, lambda cell: cell.upper() in TYPES)), None)
+    texts = [column for column in filled if filled[column] and column != kind and not mostly(column, is_number)]
+    term = max(texts, key=lambda column: len(filled[column]) > 0.9 * len(rows), default=0)
+    if kind is None and mostly(term + 1, is_number):
         log.infer(f"column {term + 2} is a frequency, and is left out with what follows it")
         return start, {"term": [term], "type": [], "aliases": []}
-    last = max([term + 3, *map(len, rows)])
-    return start, {"term": [term], "type": [term + 1], "aliases": [c for c in range(term + 2, last) if not numeric(c)]}
+    kind = term + 1 if kind is None else kind
+    others = [c for c in range(max(width, term + 3)) if c not in (term, kind) and not mostly(c, is_number)]
+    return start, {"term": [term], "type": [kind], "aliases": others}
 
 
 def _aliases(cell: str) -> list[str]:

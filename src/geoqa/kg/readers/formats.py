@@ -14,6 +14,7 @@ from geoqa.kg import cypher
 from geoqa.kg.options import InputFile, ReadOptions
 from geoqa.kg.readers import scel
 from geoqa.kg.readers.builder import Builder
+from geoqa.kg.readers.cells import is_chinese
 from geoqa.kg.readers.cypher_script import read_script
 from geoqa.kg.readers.delimited import Row, find_delimiter, read_rows
 from geoqa.kg.readers.dictionary import DictionaryBuilder, is_term_row, read_term_json, read_term_rows, read_term_text
@@ -95,7 +96,7 @@ def peek(path: Path, options: ReadOptions) -> Literal["terms", "neo4j-admin", "o
         rows = [cells for _, cells in islice(read_rows(text, delimiter or "\t"), SAMPLE_ROWS)]
         if any(map(is_admin_header, rows[:HEADER_ROWS])):
             return "neo4j-admin"
-        if len(rows) > 1 and all(map(is_term_row, rows)):
+        if all(map(is_term_row, rows)) and sum(is_chinese(cells[0]) for cells in rows) > max(1, len(rows) / 2):
             return "terms"
     return "other"
 
@@ -131,7 +132,7 @@ def _text_format(text: TextFile) -> str:
         line = line[:4000].strip()
         if line == cypher.EXPORT_MARK:
             return "cypher"
-        if line and not line.startswith("#"):
+        if line and not line.startswith(("#", "//", "```")):
             kind = next((name for name, pattern in _TEXT_FORMATS.items() if pattern.match(line)), "table")
             if kind == "markup":
                 raise text.log.refusal(1, "this is XML or HTML. Save it as CSV, xlsx, JSON or Turtle")

@@ -35,12 +35,10 @@ def read_grid(rows: Iterator[Row], builder: Builder, *, escaped: bool) -> None:
     if layout.kind == "wide":
         read_wide(data, layout, builder)
     else:
-        widths = [len(cells) for _, cells in sample[layout.start :]]
         if escaped and list(layout.header[:3]) == list(TRIPLE):
             data = ((line, [unescape_formula(c) if c[:1] == "'" else c for c in cells]) for line, cells in data)
-        read_triples(
-            data, layout, builder, max(layout.roles.values()) + 1 if not log.options.columns else max(widths, default=0)
-        )
+        # Columns that a mapping leaves out are no mistake.
+        read_triples(data, layout, builder, max(len(cells) for _, cells in sample) if log.options.columns else 0)
 
 
 def describe(layout: Layout, log: Log) -> None:
@@ -103,6 +101,7 @@ def read_wide(rows: Iterable[Row], layout: Layout, builder: Builder) -> None:
     subject, subject_type, citation = (roles.get(role, width) for role in ("subject", "subject_type", "citation"))
     others = [c for c in range(len(header)) if c not in roles.values() and c not in layout.serials]
     attributes = Attributes(builder)
+    first_lines: dict[str, int] = {}
     for line, cells in rows:
         if any(cells[width:]):
             log.malformed(
@@ -113,6 +112,12 @@ def read_wide(rows: Iterable[Row], layout: Layout, builder: Builder) -> None:
         if not cells[subject]:
             log.note(line, "skipped", f"the name, in {_column_name(layout, subject)}, is empty")
             continue
+        if first_lines.setdefault(cells[subject], line) != line:
+            log.note(
+                line,
+                "noted",
+                f"{shown(cells[subject])} is on line {first_lines[cells[subject]]} too; the two are one entity",
+            )
         values = [(header[column], cells[column]) for column in others if cells[column]]
         if any(not name for name, _ in values):
             log.note(line, "skipped", "a cell is in a column that has no header")

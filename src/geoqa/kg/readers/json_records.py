@@ -126,8 +126,8 @@ def _read_records(records: Iterator[Record], builder: Builder) -> None:
             _read_graph(nodes, edges, builder)
     elif objects and all(record.get("type") in ("node", "relationship") for record in objects):  # as APOC exports
         kept = list(everything)
-        nodes, edges = ([(n, r) for n, r in kept if r.get("type") == kind] for kind in ("node", "relationship"))
-        _read_graph(nodes, edges, builder)
+        by_type = {kind: [(n, r) for n, r in kept if r.get("type") == kind] for kind in ("node", "relationship")}
+        _read_graph(by_type["node"], by_type["relationship"], builder)
     elif any(_is_table(_pick(record, "triple_list")) for record in objects):
         log.infer("each record holds a list of triples")
         _read_records(((line, t) for line, record in everything for t in _items(_pick(record, "triple_list"))), builder)

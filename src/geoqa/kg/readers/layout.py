@@ -145,6 +145,10 @@ def wide_layout(
     header: Sequence[str], rows: Sequence[Sequence[str]], line: int, log: Log, given: Mapping[str, str], start: int = 0
 ) -> Layout:
     names, columns = _names(header), _Columns(rows)
+    if not given and log.options.layout is None and sum(fold(name) in words("only_triples") for name in names) > 1:
+        raise _unclear(
+            log, line, f"{shown(','.join(names))} lacks one of subject, predicate and object. {_ASK_FOR_MAPPING}"
+        )
     roles = {role: _column(names, wanted, line, log) for role, wanted in given.items()}
     for column, name in enumerate(names):
         if fold(name) in words("entity_type"):

@@ -98,6 +98,8 @@ class PropertyGraph:
                 keys, [[r.get(key, "") for key in keys] for r in records], nodes[0].line, self._log, {}
             )
         except LayoutError:
+            if nodes[0].id is None:
+                raise  # plain records are all of one kind, so none of them could be read
             return {}
         columns = {**layout.roles, **dict(zip(["serial"], layout.serials, strict=False))}
         return {role: keys[column] for role, column in columns.items()}

@@ -123,7 +123,7 @@ class _Survey:
     def emit(self, number: int, statement: _Statement) -> None:
         subject, predicate, value, language = statement
         name, kind, builder = self._name(subject), self._kind(predicate), self._builder
-        if not name or subject in self._properties:
+        if not name or subject in self._properties or subject.startswith(_STANDARD):
             return
         if kind == "label" and language is not None:
             self._emit_label(number, name, _tidy(value, language), language)

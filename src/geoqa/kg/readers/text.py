@@ -32,7 +32,9 @@ class TextFile:
                     number += 1
                     if len(line) == longest:
                         raise self.log.too_large(number, f"a line is longer than {longest:,} characters")
-                    if _UNDECODED in line or "\0" in line:
+                    if "\0" in line:
+                        raise self.log.refusal(number, f"there is a NUL byte, so {_not_text(self.encoding)}")
+                    if _UNDECODED in line:
                         raise self.log.refusal(number, _not_text(self.encoding))
                     yield line.removeprefix("\ufeff")
             except UnicodeError:

@@ -88,7 +88,7 @@ def _text(cell: Any, line: int, log: Log) -> str:
         log.note(line, "noted", f"the error {shown(str(value))} is read as an empty cell")
         return ""
     if isinstance(value, str):
-        return value.strip()
+        return value.replace("_x000D_", "").strip()  # how Excel writes the CR of a pasted line end
     if (code := _CHINESE_DATES.get(cell.style_array.numFmtId)) and isinstance(value, int | float):
         from openpyxl.utils.datetime import from_excel
 
