@@ -8,9 +8,12 @@ from pathlib import Path
 
 import pytest
 import typer
+from fastapi import FastAPI
 from typer.testing import CliRunner, Result
 
+from geoqa.app.admin import mount_admin
 from geoqa.app.data_commands import register
+from geoqa.app.settings import Settings
 from geoqa.core.errors import InvalidInputError
 from geoqa.kg import starter
 from geoqa.kg.engine import Neo4jAddress
@@ -61,7 +64,7 @@ def test_files_find_their_own_names_and_kinds(geoqa: Run) -> None:
     geoqa("import graph/edges.csv graph/nodes.csv")
     assert loaded(geoqa) == {"starter": 1, "a": 2, "graph": 1, "terms": 2}
     assert "replaced" in geoqa("import graph").stdout
-    assert geoqa("export terms --dictionary").stdout.splitlines()[1:] == ["石英\t", "萤石\t"]
+    assert geoqa("export terms --dictionary").stdout == "石英\n萤石\n"
 
 
 def test_delete_restore_and_the_starter_graph(geoqa: Run) -> None:
@@ -131,3 +134,14 @@ def test_a_mistake_gets_a_message(geoqa: Run, line: str) -> None:
 def test_help_imports_no_store() -> None:
     code = "import sys, geoqa.app.data_commands; sys.exit(bool({'geoqa.kg.store', 'pydantic'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_the_manual_covers_every_command_option_and_route(tmp_path: Path) -> None:
+    manual = (Path(__file__).parents[2] / "docs" / "data.md").read_text(encoding="utf-8")
+    commands, service, settings = typer.Typer(), FastAPI(), Settings(data_dir=tmp_path)
+    register(commands)
+    mount_admin(service, settings.open_store(starter=False), settings)
+    group = typer.main.get_command(commands)
+    names = [f"geoqa {name}" for name in group.commands] + list(service.openapi()["paths"])
+    names += [option.opts[0] for option in group.commands["import"].params if option.opts[0].startswith("--")]
+    assert [name for name in names if name not in manual] == []

@@ -12,7 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl import load_workbook
 
-from geoqa.core.errors import InvalidInputError
+from geoqa.core import limits
+from geoqa.core.errors import InvalidInputError, TooLargeError
 from geoqa.kg import stored
 from geoqa.kg.export import FORMATS, HEADER, write_dictionary
 from geoqa.kg.options import ReadOptions
@@ -34,6 +35,10 @@ JSON_FORMS = {
     '{"spo_list":[["萤石","属于","矿物"]]}',
     "nodes and edges": """{"nodes":[{"id":1,"name":"石英","硬度":7.0},{"id":2,"name":"萤石"},{"id":3,"name":"矿物"}],
         "links":[{"source":1,"target":3,"label":"属于"},{"source":2,"target":3,"relation":"属于"}]}""",
+    "pairs": '[{"entity":"石英","avp":[["硬度",7.0],["属于","矿物"]]},'
+    '{"entity":"萤石","info":[{"key":"属于","value":"矿物"}]}]',
+    "pandas columns": '{"名称":{"0":"石英","1":"萤石"},"硬度":{"0":7.0,"1":null},"属于":{"0":"矿物","1":"矿物"}}',
+    "pandas split": '{"columns":["名称","硬度","属于"],"data":[["石英",7.0,"矿物"],["萤石",null,"矿物"]]}',
     "apoc": """{"type":"node","id":"0","labels":["M"],"properties":{"name":"石英","硬度":7.0}}
         {"type":"node","id":"1","labels":["M"],"properties":{"name":"萤石"}}
         {"type":"node","id":"2","labels":["C"],"properties":{"name":"矿物"}}
@@ -108,6 +113,12 @@ def test_turtle_is_read_by_its_chinese_labels(tmp_path: Path) -> None:
     assert (table.types["石英"], report.skipped) == ("矿物", 1)
 
 
+def test_a_nested_entity_keeps_its_own_facts(tmp_path: Path) -> None:
+    table, report = read(tmp_path, '{"name":"花岗岩","组成":[{"name":"石英","硬度":7}]}')
+    assert list(table.triples()) == [("花岗岩", "组成", "石英"), ("石英", "硬度", "7")]
+    assert report.relations == ["组成"]
+
+
 def test_n_triples(tmp_path: Path) -> None:
     content = (
         '<urn:x:q> <urn:x:硬度> "7" .\n<urn:x:q> <http://www.w3.org/2000/01/rdf-schema#label> "\\u77F3\\u82F1"@zh .\n'
@@ -157,7 +168,11 @@ DICTIONARIES = {
 @pytest.mark.parametrize("form", DICTIONARIES)
 def test_dictionaries(tmp_path: Path, form: str) -> None:
     content, terms = DICTIONARIES[form]
-    assert read_dictionary("d", write(tmp_path, content))[0].terms == terms
+    dictionary, _ = read_dictionary("d", write(tmp_path, content))
+    assert dictionary.terms == terms
+    out = io.BytesIO()
+    write_dictionary(dictionary, out)
+    assert read_dictionary("d", write(tmp_path, out.getvalue()))[0].terms == terms
 
 
 def test_a_dictionary_has_aliases_a_default_type_and_reads_back(tmp_path: Path) -> None:
@@ -225,6 +240,15 @@ def test_an_export_reads_back_the_same(tmp_path: Path, name: str, rows: list[tup
     table, _ = read(tmp_path, csv_text([HEADER, *rows, ("孤立", "", "", "ENTITY", "", "")]), encoding="utf-8")
     assert stored.load_table(stored.dump_table(table)) == table
     assert read(tmp_path, exported(table, name))[0] == table
+
+
+def test_a_version_that_could_not_be_read_back_is_not_stored(monkeypatch: pytest.MonkeyPatch) -> None:
+    table = FactTable(["a", "b", "c"], ["p"] * 3, ["o"] * 3, [False] * 3, [""] * 3, dict.fromkeys("abc", ""))
+    monkeypatch.setattr(stored, "_SLICE", 2)
+    assert stored.load_table(stored.dump_table(table)) == table
+    monkeypatch.setattr(limits, "STORED_BYTES", 100)
+    with pytest.raises(TooLargeError):
+        stored.dump_table(table)
 
 
 def test_no_exported_cell_is_a_formula(tmp_path: Path) -> None:

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from geoqa.app.admin_auth import AdminGate, admin_token
 from geoqa.app.admin_files import download, read_options, received
 from geoqa.app.settings import Settings
-from geoqa.core.errors import StoreUnavailableError
+from geoqa.core.errors import StoreUnavailableError, TooLargeError
 from geoqa.kg import backup, corrections, export
 from geoqa.kg.check import Finding, check_source
 from geoqa.kg.corrections import Changes, NewFact
@@ -62,7 +62,10 @@ class _Worker:
         self._limiter = CapacityLimiter(1)
 
     async def run(self, job: Callable[[], T]) -> T:
-        return await to_thread.run_sync(job, limiter=self._limiter)
+        try:
+            return await to_thread.run_sync(job, limiter=self._limiter)
+        except MemoryError:
+            raise TooLargeError("The server has too little memory for this. Nothing was changed.") from None
 
     async def change(self, job: Callable[[], T]) -> T:
         """Then loads the new catalog, so that the next question does not wait for it."""

@@ -5,6 +5,7 @@ ASK_BODY_BYTES = 64 * 1024
 VALUES = 200  # in one reply; more sets `truncated`
 QUERY_ROWS = 20_000
 QUERY_SECONDS = 2.5
+PASSAGES = 100_000  # of one source are searched as text; below 2**20
 PATH_HOPS = 6
 SHORT_VALUE_CHARS = 32  # attribute values up to this long join the lexicon
 

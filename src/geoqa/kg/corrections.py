@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 from geoqa.core.errors import InvalidInputError, NotFoundError
 from geoqa.kg.engine import no_progress
 from geoqa.kg.manifest import Version
-from geoqa.kg.model import CORRECTIONS, Fact
+from geoqa.kg.model import CORRECTIONS, Fact, Triple
 from geoqa.kg.options import ReadOptions
 from geoqa.kg.readers.builder import Builder
 from geoqa.kg.readers.report import Log, shown
 from geoqa.kg.store import Store, Transaction
-from geoqa.kg.table import FactTable, Triple, merge_tables
+from geoqa.kg.table import FactTable, merge_tables
 
 
 @dataclass(frozen=True)

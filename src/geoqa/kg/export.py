@@ -14,7 +14,7 @@ from geoqa.core.errors import InvalidInputError
 from geoqa.kg import cypher
 from geoqa.kg.model import Dictionary
 from geoqa.kg.readers.cells import UNTYPED, escape_formula
-from geoqa.kg.readers.dictionary import aliases_by_term
+from geoqa.kg.readers.dictionary import aliases_by_term, needs_header
 from geoqa.kg.readers.rdf import GEOQA
 from geoqa.kg.table import FactTable
 
@@ -42,10 +42,10 @@ def write_dictionary(dictionary: Dictionary, out: IO[bytes]) -> None:
     aliases = aliases_by_term(dictionary)
     with _text(out, "utf-8") as text:
         writer = csv.writer(text, delimiter="\t", lineterminator="\n")
-        if any(term.isascii() for term in islice(dictionary.terms, 1)) or not any(dictionary.terms.values()):
-            writer.writerow(("term", "type", "aliases"))  # without it, the lines could be taken for something else
+        if needs_header(dictionary):
+            writer.writerow(("term", "type", "aliases"))
         for term, kind in dictionary.terms.items():
-            cells = (term, kind, "、".join(aliases[term])) if term in aliases else (term, kind)
+            cells = (term, kind, "、".join(aliases[term])) if term in aliases else (term, kind) if kind else (term,)
             writer.writerow(map(escape_formula, cells))
 
 

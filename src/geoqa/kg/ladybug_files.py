@@ -103,10 +103,10 @@ def _close(connection: ladybug.Connection, database: ladybug.Database) -> None:
 
 
 def _capacity() -> int:
-    """Under `ulimit -v`, one for each gigabyte."""
+    """Under `ulimit -v`, one for each gigabyte after the first."""
     if sys.platform == "win32":
         return _MOST_OPEN
     import resource
 
     limit, _ = resource.getrlimit(resource.RLIMIT_AS)
-    return _MOST_OPEN if limit == resource.RLIM_INFINITY else min(max(limit >> 30, 1), _MOST_OPEN)
+    return _MOST_OPEN if limit == resource.RLIM_INFINITY else min(max((limit >> 30) - 1, 1), _MOST_OPEN)

@@ -10,8 +10,7 @@ from typing import Literal
 from geoqa.core import limits
 from geoqa.core.errors import InvalidInputError, NotFoundError, TooLargeError
 from geoqa.kg import stored
-from geoqa.kg.model import CORRECTIONS, STARTER
-from geoqa.kg.table import Triple
+from geoqa.kg.model import CORRECTIONS, STARTER, Triple
 
 Kind = Literal["source", "dictionary"]
 KINDS: tuple[Kind, ...] = ("source", "dictionary")

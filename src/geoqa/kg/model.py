@@ -7,6 +7,8 @@ IS_A = "属于"
 DEFINITION = "定义"
 ALIAS = "别名"
 STARTER = "starter"
+
+Triple = tuple[str, str, str]
 CORRECTIONS = "corrections"  # the source that holds facts added one at a time
 
 
@@ -39,6 +41,7 @@ class SourceIndex:
     parents: Mapping[str, Sequence[str]]  # subject -> its 属于 objects
     values: Mapping[str, Sequence[str]]  # short attribute value (not 别名 or 定义) -> the predicates that have it
     definitions: Mapping[str, str]  # subject -> its 定义 values, joined
+    passages: Sequence[Triple]  # attributes whose values are prose, up to limits.PASSAGES
 
 
 @dataclass(frozen=True, eq=False)

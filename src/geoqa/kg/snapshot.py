@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from geoqa.kg import stored
 from geoqa.kg.engine import Engine, View
 from geoqa.kg.manifest import Manifest, Version
-from geoqa.kg.model import Catalog, Dictionary, SourceIndex
-from geoqa.kg.table import Triple
+from geoqa.kg.model import Catalog, Dictionary, SourceIndex, Triple
 
 
 @dataclass(frozen=True)

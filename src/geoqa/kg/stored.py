@@ -16,6 +16,8 @@ from geoqa.kg.table import FactTable
 
 FORMAT = 1
 
+_SLICE = 20_000
+
 
 def dump_table(table: FactTable) -> bytes:
     """Each string is written once, in `strings`; the columns hold positions in that list."""
@@ -81,8 +83,31 @@ def check_format(document: dict[str, Any]) -> None:
 
 
 def _dump(**fields: object) -> bytes:
-    text = json.dumps({"format": FORMAT, **fields}, ensure_ascii=False, separators=(",", ":"))
-    return gzip.compress(text.encode(), compresslevel=1, mtime=0)
+    """A slice of each list at a time: the whole text would take many times the memory of the result."""
+    out = io.BytesIO()
+    with gzip.GzipFile(fileobj=out, mode="wb", compresslevel=1, mtime=0) as file:
+        file.write(b'{"format":%d' % FORMAT)
+        for name, value in fields.items():
+            file.write(b",%b:" % _json(name))
+            if isinstance(value, list):
+                file.write(b"[")
+                for start in range(0, len(value), _SLICE):
+                    file.write(b"," * bool(start) + _json(value[start : start + _SLICE])[1:-1])
+                file.write(b"]")
+            else:
+                file.write(_json(value))
+        file.write(b"}")
+        _check_size(file.tell())
+    return out.getvalue()
+
+
+def _json(value: object) -> bytes:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode()
+
+
+def _check_size(size: int) -> None:
+    if size > limits.STORED_BYTES:
+        raise TooLargeError(f"A stored version has at most {limits.STORED_BYTES:,} bytes. Split it into several.")
 
 
 def _load(blob: bytes) -> dict[str, Any]:
@@ -90,8 +115,7 @@ def _load(blob: bytes) -> dict[str, Any]:
         text = bytearray()
         while block := file.read(1 << 22):
             text += block
-            if len(text) > limits.STORED_BYTES:
-                raise TooLargeError(f"A stored version unpacks to more than {limits.STORED_BYTES:,} bytes.")
+            _check_size(len(text))
     document: dict[str, Any] = json.loads(text)
     check_format(document)
     return document

@@ -3,12 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import compress
+from itertools import compress, islice
 
 from geoqa.core import limits
-from geoqa.kg.model import ALIAS, DEFINITION, IS_A, Fact, SourceIndex
+from geoqa.kg.model import ALIAS, DEFINITION, IS_A, Fact, SourceIndex, Triple
 
-Triple = tuple[str, str, str]
 Row = tuple[str, str, str, bool, str]  # subject, predicate, object, relation, citation
 
 
@@ -62,6 +61,11 @@ class FactTable:
             chosen = [p == predicate for p in self.predicates]
             return list(zip(compress(self.subjects, chosen), compress(self.objects, chosen), strict=True))
 
+        prose = (
+            (s, p, o)
+            for s, p, o, relation, _ in self.rows()
+            if len(o) > 3 and not relation and p != ALIAS and not o.isascii() and not o[0].isdigit()
+        )
         return SourceIndex(
             name=name,
             types=self.types,
@@ -76,6 +80,7 @@ class FactTable:
                 if not relation and is_short_value(p, o)
             ),
             definitions={subject: " ".join(texts) for subject, texts in _grouped(pairs(DEFINITION)).items()},
+            passages=list(islice(prose, limits.PASSAGES)),
         )
 
 

@@ -5,11 +5,11 @@ from itertools import compress, islice
 
 from geoqa.core import limits
 from geoqa.kg.engine import Progress
-from geoqa.kg.model import ALIAS, DEFINITION, IS_A
+from geoqa.kg.model import ALIAS, DEFINITION, IS_A, Triple
 from geoqa.kg.readers import vocabulary
 from geoqa.kg.readers.cells import UNTYPED, clean, type_name
 from geoqa.kg.readers.report import FIRST, Log, Report, shown
-from geoqa.kg.table import FactTable, Triple
+from geoqa.kg.table import FactTable
 
 _RESERVED = {IS_A: True, DEFINITION: False, ALIAS: False}  # whether it is a relation
 _PROGRESS_ROWS = 50_000

@@ -86,6 +86,15 @@ def aliases_by_term(dictionary: Dictionary) -> dict[str, list[str]]:
     return aliases
 
 
+def needs_header(dictionary: Dictionary) -> bool:
+    """Whether its lines, written bare, could be read as something else: a header, frequencies, or a CSV file."""
+    return (
+        vocabulary.fold(next(iter(dictionary.terms), "")) in vocabulary.section("dictionary")["term"]
+        or any(map(is_number, {*dictionary.terms, *dictionary.terms.values()}))
+        or not (any(dictionary.terms.values()) or all(term.isalnum() for term in dictionary.terms))
+    )
+
+
 def is_term_row(cells: Sequence[str]) -> bool:
     """A lone term, a term and its frequency, or a term and one of the 14 types: no source has such rows."""
     if len(cells) == 1:

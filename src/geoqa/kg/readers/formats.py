@@ -1,6 +1,7 @@
 """Tells a file's format from its first bytes, and hands it to the reader of that format."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -59,6 +60,8 @@ def read_facts(file: InputFile, builder: Builder, admin_files: AdminFiles) -> No
         reader(text, builder)
         return
     rows = partial(read_rows, text, find_delimiter(text) or ",")
+    if text.exceeds_lines(limits.SOURCE_FACTS):
+        deque(rows(), maxlen=0)  # too many rows are refused before memory is spent on them
     if not admin_files.offer(rows):
         read_grid(rows(), builder, escaped=True)
 

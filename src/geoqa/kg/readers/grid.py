@@ -13,6 +13,7 @@ from geoqa.kg.readers.delimited import Row
 from geoqa.kg.readers.layout import SAMPLE_ROWS, TRIPLE, Layout, infer_layout
 from geoqa.kg.readers.report import Log, shown
 
+_BRACKETS = {"(": ")", "（": "）", "<": ">"}
 _ALIAS_SEPARATORS = re.compile(r"[、，;；|\n]|, ")
 
 
@@ -22,6 +23,10 @@ def read_grid(rows: Iterator[Row], builder: Builder, *, escaped: bool) -> None:
     sample = list(islice(rows, SAMPLE_ROWS))
     if not sample:
         return
+    if all(len(cells) == 3 and _is_bracketed(cells) for _, cells in sample):
+        log.infer("each line is a triple in brackets")
+        sample = [(line, _unbracketed(cells)) for line, cells in sample]
+        rows = ((line, _unbracketed(cells)) for line, cells in rows)
     layout = infer_layout(sample, log)
     describe(layout, log)
     titles = sample[: layout.start - bool(layout.header)]
@@ -101,6 +106,7 @@ def read_wide(rows: Iterable[Row], layout: Layout, builder: Builder) -> None:
     subject, subject_type, citation = (roles.get(role, width) for role in ("subject", "subject_type", "citation"))
     others = [c for c in range(len(header)) if c not in roles.values() and c not in layout.serials]
     attributes = Attributes(builder)
+    spare_names = [column for column in others if vocabulary.fold(header[column]) in vocabulary.words("name")]
     first_lines: dict[str, int] = {}
     for line, cells in rows:
         if any(cells[width:]):
@@ -109,15 +115,12 @@ def read_wide(rows: Iterable[Row], layout: Layout, builder: Builder) -> None:
             )
             continue
         cells += [""] * (width + 1 - len(cells))
+        cells[subject] = cells[subject] or next((cells[column] for column in spare_names if cells[column]), "")
         if not cells[subject]:
             log.note(line, "skipped", f"the name, in {_column_name(layout, subject)}, is empty")
             continue
-        if first_lines.setdefault(cells[subject], line) != line:
-            log.note(
-                line,
-                "noted",
-                f"{shown(cells[subject])} is on line {first_lines[cells[subject]]} too; the two are one entity",
-            )
+        if (first := first_lines.setdefault(cells[subject], line)) != line:
+            log.note(line, "noted", f"{shown(cells[subject])} is on line {first} too; the two are one entity")
         values = [(header[column], cells[column]) for column in others if cells[column]]
         if any(not name for name, _ in values):
             log.note(line, "skipped", "a cell is in a column that has no header")
@@ -175,6 +178,18 @@ def split_aliases(cell: str) -> list[str]:
     if len(aliases) > 1 and len(aliases[-1]) > 2:
         aliases[-1] = aliases[-1].removesuffix("等")
     return [alias for alias in aliases if alias]
+
+
+def _is_bracketed(cells: Sequence[str]) -> bool:
+    closing = _BRACKETS.get(cells[0][:1])
+    return closing is not None and cells[-1].endswith(closing) and cells[0].count(cells[0][0]) > cells[0].count(closing)
+
+
+def _unbracketed(cells: list[str]) -> list[str]:
+    if len(cells) < 2 or not _is_bracketed(cells):
+        return cells
+    inner = [cell.strip() for cell in (cells[0][1:], *cells[1:-1], cells[-1][:-1])]
+    return [cell[1:-1] if len(cell) > 1 and cell[0] == cell[-1] in "'\"" else cell for cell in inner]
 
 
 def _without_headers(rows: Iterable[Row], header: Sequence[str], log: Log) -> Iterator[Row]:

@@ -7,10 +7,11 @@ from typing import Any
 
 from geoqa.core import limits
 from geoqa.kg.readers.builder import Builder
+from geoqa.kg.readers.cells import is_chinese
 from geoqa.kg.readers.delimited import Row
 from geoqa.kg.readers.grid import describe, read_grid, read_triples
 from geoqa.kg.readers.layout import SAMPLE_ROWS, Layout, triple_roles
-from geoqa.kg.readers.property_graph import Node, PropertyGraph, as_text, flatten
+from geoqa.kg.readers.property_graph import Node, PropertyGraph, as_text, flatten, nested_entities
 from geoqa.kg.readers.report import Log, shown
 from geoqa.kg.readers.text import TextFile
 from geoqa.kg.readers.vocabulary import fold, section, words
@@ -34,6 +35,8 @@ def json_records(text: TextFile) -> Iterator[Record]:
     top = [line.strip() for _, line in islice(lines, 2)]
     if len(top) == 2 and top[0][-1] in "}]" and top[1][0] not in ",}]":
         log.file.format = "json lines"
+        if text.exceeds_lines(2 * limits.SOURCE_FACTS):  # room for blank lines
+            raise log.too_large(0, f"a source holds at most {limits.SOURCE_FACTS:,} facts. Split the file")
         for number, line in enumerate(text.lines(), 1):
             if line.strip():
                 yield number, _parse(line, number, log)
@@ -66,10 +69,10 @@ def _unwrap(document: Any, log: Log) -> Iterable[Any]:
         return document if isinstance(document, list) else [document]
     if _pick(document, "node_list") and _pick(document, "edge_list"):
         return [document]
-    if any(fold(key) in words("name") and isinstance(value, str) for key, value in document.items()) and not _pick(
-        document, "wrapper"
-    ):
+    if isinstance(_pick(document, "name"), str) and not _pick(document, "wrapper"):
         return [document]
+    if isinstance(document.get("columns"), list) and _is_table(document.get("data")):  # pandas, split
+        return [document["columns"], *document["data"]]
     lists = {key: value for key, value in document.items() if _is_table(value)}
     if lists:
         log.infer(f"the records are under {', '.join(map(shown, islice(lists, 5)))}")
@@ -77,17 +80,14 @@ def _unwrap(document: Any, log: Log) -> Iterable[Any]:
     if isinstance(inner := _pick(document, "wrapper"), dict):
         return _unwrap(inner, log)
     if document and all(isinstance(value, dict) for value in document.values()):
+        rows = dict.fromkeys(key for column in document.values() for key in column)
+        if all(row.isdecimal() for row in rows) and "0" in rows:  # pandas, a column at a time
+            return ({key: column.get(row) for key, column in document.items()} for row in rows)
+        if all(_pick(record, "name") and not is_chinese(key) for key, record in document.items()):
+            return document.values()
         log.infer("each key of the document names an entity")
-        return (
-            ({"subject": key, **value} for key, value in document.items())
-            if not all(_names_itself(v) for v in document.values())
-            else document.values()
-        )
+        return ({"subject": key, **record} for key, record in document.items())
     return [document]
-
-
-def _names_itself(record: Mapping[str, Any]) -> bool:
-    return any(fold(key) in ("name", "名称") for key in record)
 
 
 def _is_table(value: Any) -> bool:
@@ -112,11 +112,8 @@ def _read_records(records: Iterator[Record], builder: Builder) -> None:
     first = sample[0][1]
     everything = _of_kind(chain(sample, records), list if isinstance(first, list) else dict, log)
     if isinstance(first, list):
-        read_grid(
-            (row for line, cells in everything if any((row := (line, [_cell(c) for c in cells]))[1])),
-            builder,
-            escaped=False,
-        )
+        rows = ((line, [_cell(cell) for cell in cells]) for line, cells in everything)
+        read_grid((row for row in rows if any(row[1])), builder, escaped=False)
         return
     objects = [record for _, record in sample if isinstance(record, dict)]
     keys = list(dict.fromkeys(key for record in objects for key in record))[: limits.COLUMNS]
@@ -137,7 +134,11 @@ def _read_records(records: Iterator[Record], builder: Builder) -> None:
         raise log.refusal(sample[0][0], "no keys are known as subject, predicate and object. Give the option column")
     else:
         log.file.layout = "wide"
-        entities = (Node(line, None, "", list(flatten(record))) for line, record in everything)
+        entities = (
+            Node(line, None, "", list(flatten(entity)))
+            for line, record in everything
+            for entity in (record, *nested_entities(record))
+        )
         PropertyGraph(builder, relation=None).add_nodes(entities)
 
 

@@ -15,6 +15,7 @@ SAMPLE_ROWS = 500
 HEADER_ROWS = 20  # a header is looked for among this many
 TRIPLE = ("subject", "predicate", "object")
 
+_NAME_CHARS = 40  # a column of longer cells, on average, holds prose
 _UNNAMED = re.compile(r"unnamed: ?\d+|", re.IGNORECASE)
 _ASK_FOR_MAPPING = (
     "Add the header subject,predicate,object, or give the option layout as triples or wide "
@@ -164,37 +165,33 @@ def wide_layout(
         candidates = [c for c in range(len(names)) if columns[c] and c not in serials and c not in roles.values()]
         if not candidates:
             raise _unclear(log, line, "there is a header, but no row under it names an entity")
-        roles["subject"] = _name_column(names, candidates, columns)
-        if not _name_rank(names[roles["subject"]]) and columns.numeric(roles["subject"]):
+        subject = _name_column(names, candidates, columns)
+        if subject is None:
             raise _unclear(log, line, "no column holds names. Choose one with the option column as subject=HEADER")
+        roles["subject"] = subject
     return Layout("wide", start, names, roles, [column for column in serials if column not in roles.values()])
 
 
-def _name_column(names: Sequence[str], candidates: Sequence[int], columns: _Columns) -> int:
-    """A column headed as a name, a Chinese one first. Failing that, the first whose cells are short, varied text."""
-
-    def merit(column: int) -> tuple[object, ...]:
-        cells, rank = columns[column], _name_rank(names[column])
-        textual = not columns.numeric(column) and sum(map(len, cells)) <= 40 * len(cells)
-        distinct = textual and columns.variety(column) > 0.9 and len(cells) > 0.9 * columns.rows
-        leading = column in candidates[:2] and distinct and fold(names[column]) not in words("predicates")
-        named = rank > 0 and textual and len(cells) > 0.2 * columns.rows
-        chinese = columns.chinese(column)
-        return (
-            (named or leading) and chinese and (named or not any_named_first),
-            named,
-            rank * named,
-            leading,
-            textual,
-            -column,
-        )
-
-    # 矿物,英文名 is named by 矿物; name,国家 is not named by 国家.
-    any_named_first = _name_rank(names[candidates[0]]) == 2
-    return max(candidates, key=merit)
+def _name_column(names: Sequence[str], candidates: Sequence[int], columns: _Columns) -> int | None:
+    """Chinese names win. A column holds names if its header says so, or if it leads the table and never repeats."""
+    texts = [
+        c for c in candidates if not columns.numeric(c) and sum(map(len, columns[c])) <= _NAME_CHARS * len(columns[c])
+    ]
+    headed = [c for c in texts if _name_rank(names[c]) and len(columns[c]) > 0.2 * columns.rows]
+    order = {word: position for position, word in enumerate(words("name"))}
+    headed.sort(key=lambda column: order.get(fold(names[column]), len(order)))
+    distinct = [
+        c for c in texts if len(set(columns[c])) > 0.9 * columns.rows and fold(names[c]) not in words("predicates")
+    ]
+    leading = [column for column in distinct if column in candidates[:2]]
+    # 矿物,英文名 is named by 矿物, but name,国家 is not named by 国家.
+    rivals = headed if _name_rank(names[candidates[0]]) == 2 else headed + leading
+    varied = [column for column in texts[:1] if columns.variety(column) > 0.7]
+    return next(iter([c for c in rivals if columns.chinese(c)] or headed or leading or varied or distinct), None)
 
 
 def _name_rank(header: str) -> int:
+    """2 for a header such as 名称, 1 for one such as 矿床名称, else 0."""
     folded = fold(header)
     if folded in words("name"):
         return 2
@@ -208,7 +205,7 @@ def _names(cells: Sequence[str]) -> list[str]:
 def _titles(rows: Sequence[Sequence[str]]) -> int:
     """How many rows at the top are titles or remarks: far emptier than the table under them."""
     filled = [sum(map(bool, row)) for row in rows[:HEADER_ROWS]]
-    return next(position for position, count in enumerate(filled) if count > max(filled) / 2)
+    return next((position for position, count in enumerate(filled) if count > max(filled) / 2), 0)
 
 
 def _predicate_column(used: Sequence[int], first: Sequence[str], columns: _Columns) -> int | None:
@@ -232,24 +229,25 @@ def _predicate_column(used: Sequence[int], first: Sequence[str], columns: _Colum
 
 
 def _heads_numbers(first: Sequence[str], used: Sequence[int], columns: _Columns) -> bool:
+    """A word above nothing but numbers is a header."""
     return any(
-        c < len(first) and sum(map(is_number, columns[c])) >= max(len(columns[c]) - 1, 2) and not is_number(first[c])
-        for c in used
+        not is_number(first[column]) and sum(map(is_number, columns[column])) >= max(len(columns[column]) - 1, 2)
+        for column in used
+        if column < len(first)
     )
 
 
 def _heads_wide_table(first: Sequence[str], used: Sequence[int], below: _Columns) -> bool:
-    if any(_name_rank(cell) == 2 for cell in first) and not any(
-        fold(c) in vocabulary.section("roles")["predicate"] for c in first[1:2] if len(used) == 2
-    ):
-        return True
-    cells = [(column, first[column]) for column in used if column < len(first) and first[column]]
-    if any(is_number(cell) or cell in below[column] for column, cell in cells):
-        return False
-    if len(used) == 2 and triple_roles([*(cell for _, cell in cells), "object"], {}):
+    cells = {column: first[column] for column in used if column < len(first) and first[column]}
+    if len(used) == 2 and triple_roles([*cells.values(), "object"], {}):
         return False  # a triple table that has lost a column
-    known = any(fold(cell) in words("predicates") or _name_rank(cell) for _, cell in cells)
-    return known or len(used) > 3 or any(below.numeric(column) for column in used)
+    if any(_name_rank(cell) == 2 for cell in first):
+        return True
+    if any(is_number(cell) or cell in below[column] for column, cell in cells.items()):
+        return False  # the first row is data
+    known = any(fold(cell) in words("predicates") or _name_rank(cell) for cell in cells.values())
+    known |= fold(cells.get(used[0], "")) in words("classes")
+    return known or len(used) > 3 or any(map(below.numeric, used))
 
 
 def _has_header(first: Sequence[str], used: Sequence[int], log: Log) -> bool:

@@ -7,7 +7,7 @@ from itertools import islice
 
 from geoqa.core import limits
 from geoqa.kg.readers.builder import Builder
-from geoqa.kg.readers.cells import UNTYPED, is_chinese
+from geoqa.kg.readers.cells import UNTYPED, is_chinese, is_number
 from geoqa.kg.readers.grid import Attributes
 from geoqa.kg.readers.layout import SAMPLE_ROWS, LayoutError, wide_layout
 from geoqa.kg.readers.report import shown
@@ -130,16 +130,43 @@ class PropertyGraph:
 def flatten(properties: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, str]]:
     """A list is several values. A nested object stands for its name if it has one, else for its fields."""
     for key, value in properties.items():
+        if isinstance(value, list) and value and all(pairs := [_pair(item) for item in value]):
+            for pair in pairs:
+                yield from flatten(pair, prefix)
+            continue
         for item in _items(value):
             if not isinstance(item, Mapping):
                 if (text := as_text(item)) and key.strip():
                     yield prefix + key, text
             elif fold(key) in words("field_group"):
                 yield from flatten(item, prefix)
-            elif named := [k for k in item if fold(k) in (*words("name"), "@value") and isinstance(item[k], str)]:
-                yield prefix + key, item[named[0]]
+            elif name := _own_name(item):
+                yield prefix + key, name
             else:
                 yield from flatten(item, f"{prefix}{key}.")
+
+
+def nested_entities(properties: Mapping[str, object]) -> Iterator[Mapping[str, object]]:
+    """The objects that `flatten` reduces to a name although they say more, at any depth."""
+    for key, value in properties.items():
+        for item in _items(value):
+            if isinstance(item, Mapping) and not _pair(item):
+                if len(item) > 1 and "@value" not in item and _own_name(item) and fold(key) not in words("field_group"):
+                    yield item
+                yield from nested_entities(item)
+
+
+def _own_name(item: Mapping[str, object]) -> str:
+    return next((v for k, v in item.items() if isinstance(v, str) and (fold(k) in words("name") or k == "@value")), "")
+
+
+def _pair(item: object) -> dict[str, object]:
+    """["硬度", 7] or {"name": "硬度", "value": 7}, as infoboxes are often saved. Empty for anything else."""
+    if isinstance(item, Mapping) and len(item) == 2:
+        item = [value for role in ("pair_key", "pair_value") for key, value in item.items() if fold(key) in words(role)]
+    if isinstance(item, list) and len(item) == 2 and isinstance(item[0], str) and not is_number(item[0]):
+        return {item[0]: item[1]}
+    return {}
 
 
 def as_text(value: object) -> str:

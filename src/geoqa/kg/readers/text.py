@@ -40,6 +40,11 @@ class TextFile:
             except UnicodeError:
                 raise self.log.refusal(number + 1, _not_text(self.encoding)) from None
 
+    def exceeds_lines(self, limit: int) -> bool:
+        """Counted in bytes, which is a hundred times as fast as reading them."""
+        with self.path.open("rb") as file:
+            return sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b"")) > limit
+
 
 def open_text(path: Path, log: Log) -> TextFile:
     encoding = log.options.encoding
@@ -47,7 +52,7 @@ def open_text(path: Path, log: Log) -> TextFile:
         with path.open("rb") as file:
             sample = file.read(_SAMPLE_BYTES) + file.readline(_SAMPLE_BYTES)
             sample += b"\0" if file.read(1) == b"\0" else b""  # the second half of a UTF-16 line end
-        match = charset_normalizer.from_bytes(sample, cp_isolation=["utf_8", "gb18030", "utf_16"]).best()
+        match = charset_normalizer.from_bytes(sample, cp_isolation=["utf_8", "gb18030", "utf_16"], threshold=1.0).best()
         # With no match, reading finds the first line that is not UTF-8, and the message can name it.
         encoding = match.encoding if match else "utf_8"
     log.file.encoding = codecs.lookup(encoding).name

@@ -3,12 +3,13 @@
 import re
 import tomllib
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 _IGNORED = re.compile(r"[\s_\-*\ufeff\u200b]+")
 
 
+@lru_cache(maxsize=4096)
 def fold(header: str) -> str:
     return _IGNORED.sub("", unicodedata.normalize("NFKC", header).casefold())
 
