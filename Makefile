@@ -26,6 +26,7 @@ models: .venv/test.installed
 	$(BIN)/geoqa train ner --out src/geoqa/ner/weights
 	$(BIN)/geoqa train intent --out src/geoqa/intent/weights
 	$(BIN)/geoqa train predicates --out src/geoqa/intent/weights
+	$(BIN)/geoqa train passages --out src/geoqa/intent/weights
 
 lock: $(UV)
 	$(LOCK) -o requirements/serve.txt

@@ -37,7 +37,10 @@ def test_quantities(text, low, high, dimension):
     assert (quantity.low, quantity.high, quantity.dimension) == (low, high, dimension)
 
 
-@pytest.mark.parametrize("text", ["SiO2", "三方晶系", "三组完全解理", "长5米，宽2米", "5米-3吨", "分布在3个省的广大山区和盆地", "9e99" + "9" * 400])
+@pytest.mark.parametrize(
+    "text",
+    ["SiO2", "三方晶系", "三组完全解理", "长5米，宽2米", "5米-3吨", "分布在3个省的广大山区和盆地", "9e99" + "9" * 400],
+)
 def test_text_that_is_no_quantity(text):
     assert parse_quantity(text) is None
 
@@ -74,7 +77,12 @@ def test_conditions(asked, stored, verdict):
 
 
 @settings(max_examples=600)
-@given(st.lists(st.sampled_from([*"0123456789.,-~e×^±%()一两十百千万亿点年月日前到和米多", "大于", "以上", "之间", "ma", "10"]), max_size=12))
+@given(
+    st.lists(
+        st.sampled_from([*"0123456789.,-~e×^±%()一两十百千万亿点年月日前到和米多", "大于", "以上", "之间", "ma", "10"]),
+        max_size=12,
+    )
+)
 def test_any_text_parses_to_nothing_or_to_an_ordered_interval(parts):
     text = "".join(parts)
     quantity = parse_quantity(text, "长度(米)")

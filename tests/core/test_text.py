@@ -7,7 +7,13 @@ from geoqa.core.text import Folded, fold
 
 @pytest.mark.parametrize(
     ("typed", "plain"),
-    [("鐘乳石", "钟乳石"), ("ＳｉＯ₂", "sio2"), (" 石 英\u3000\u200b？", "石英?"), ("6.5–7", "6.5-7"), ("\ue000\ud800", "")],
+    [
+        ("鐘乳石", "钟乳石"),
+        ("ＳｉＯ₂", "sio2"),
+        (" 石 英\u3000\u200b？", "石英?"),
+        ("6.5–7", "6.5-7"),
+        ("\ue000\ud800", ""),
+    ],
 )
 def test_folding(typed, plain):
     assert fold(typed) == plain

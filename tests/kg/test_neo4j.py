@@ -4,12 +4,15 @@ import asyncio
 import io
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 from geoqa.core.errors import InvalidInputError, StoreUnavailableError
-from geoqa.kg.engine import Neo4jAddress
+from geoqa.kg import cypher
+from geoqa.kg.engine import Anchor, Neo4jAddress
 from geoqa.kg.export import FORMATS
+from geoqa.kg.neo4j_driver import blocking_driver
 from geoqa.kg.options import ReadOptions
 from geoqa.kg.readers.neo4j_graph import read_neo4j
 from geoqa.kg.store import open_store
@@ -76,6 +79,18 @@ def test_an_exported_script_builds_the_same_graph(neo4j_address: Neo4jAddress, t
         run_cypher(neo4j_address, statement)
     again, _ = read_neo4j(neo4j_address)
     assert (set(again.rows()), again.types) == (set(table.rows()), table.types)
+
+
+def test_statements_use_indexes_even_when_planned_on_a_tiny_graph(neo4j_address: Neo4jAddress, tmp_path: Path) -> None:
+    """The server keeps a plan, and the next load may be a million facts."""
+    store = open_store(tmp_path, neo4j_address, starter=False)
+    put(store, tmp_path, "a", "石英,硬度,7", "石英,属于,矿物")
+    store.close()
+    statements = [cypher.neo4j_select(anchor, filtered=True) for anchor in get_args(Anchor)]
+    with blocking_driver(neo4j_address) as driver, driver.session(database=neo4j_address.database) as session:
+        for statement in *statements, cypher.WRITE_RELATIONS, cypher.WRITE_ATTRIBUTES, *cypher.DELETE_VERSION:
+            plan = str(session.run(f"CYPHER replan=force EXPLAIN {statement}").consume().plan)
+            assert "IndexSeek" in plan and "Scan" not in plan, statement
 
 
 async def test_a_frozen_server_is_reported_and_recovered_from(

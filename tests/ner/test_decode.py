@@ -14,13 +14,17 @@ def spans_of(tags, types):
     parts = "".join("BIESO"[tag // types] for tag in tags)
     if not re.fullmatch("(BI*E|S|O)*", parts):
         return None
-    spans = [(*match.span(), {tag % types for tag in tags[slice(*match.span())]}) for match in re.finditer("BI*E|S", parts)]
+    spans = [
+        (*match.span(), {tag % types for tag in tags[slice(*match.span())]}) for match in re.finditer("BI*E|S", parts)
+    ]
     return None if any(len(kinds) > 1 for *_, kinds in spans) else [(start, end, *kinds) for start, end, kinds in spans]
 
 
 def path_score(tags, emissions, moves, types):
     parts = [4, *(tag // types for tag in tags), 4]
-    return sum(row[tag] for row, tag in zip(emissions, tags, strict=True)) + sum(moves[a][b] for a, b in pairwise(parts))
+    return sum(row[tag] for row, tag in zip(emissions, tags, strict=True)) + sum(
+        moves[a][b] for a, b in pairwise(parts)
+    )
 
 
 @pytest.mark.parametrize(("length", "seed"), list(product([1, 2, 3, 5], range(3))))

@@ -19,7 +19,9 @@ def test_a_dictionary_term_stands_with_its_type_until_deleted(store, load, ask_s
     reply = ask_store("黄山松的简介是什么")
     assert reply.status == "unknown_entity"
     assert [(each.text, each.type, each.name) for each in reply.entities] == [("黄山松", "BBOT", None)]
-    assert [(each.text, each.type) for each in ask_store("什么是40Ar/39Ar定年").entities] == [("40Ar/39Ar定年", "测年法")]
+    assert [(each.text, each.type) for each in ask_store("什么是40Ar/39Ar定年").entities] == [
+        ("40Ar/39Ar定年", "测年法")
+    ]
     reply = ask_store("黄山的海拔是多少")
     assert (reply.values, reply.entities[1].type) == (["1864米"], "RELA")
     store.delete("dictionary", "terms")

@@ -59,8 +59,14 @@ def mount_ask(app: FastAPI, answerer: Answerer) -> None:
         tags=["ask"],
         summary="Answer a question",
         response_model=Reply,
-        responses={413: {"description": "Too long"}, 422: {"description": "Malformed"}, 503: {"description": "No database"}},
-        openapi_extra={"requestBody": {"required": True, "content": {"application/json": {"schema": schema, "examples": examples}}}},
+        responses={
+            413: {"description": "Too long"},
+            422: {"description": "Malformed"},
+            503: {"description": "No database"},
+        },
+        openapi_extra={
+            "requestBody": {"required": True, "content": {"application/json": {"schema": schema, "examples": examples}}}
+        },
     )
     async def ask(request: Request) -> Response:
         try:

@@ -20,7 +20,9 @@ Dev = Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="Def
 Out = Annotated[Path, typer.Option(file_okay=False, help="The model folder, which GEOQA_MODEL_DIR can serve.")]
 Epochs = Annotated[int | None, typer.Option(min=1, help="At most this many passes.")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same model.")]
-ModelDir = Annotated[Path | None, typer.Option("--model", exists=True, file_okay=False, help="Default: the shipped one.")]
+ModelDir = Annotated[
+    Path | None, typer.Option("--model", exists=True, file_okay=False, help="Default: the shipped one.")
+]
 Test = Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="Default: held-out generated questions.")]
 MODELS = Path("models")
 
@@ -49,7 +51,9 @@ def train_ner(train: Train = None, dev: Dev = None, out: Out = MODELS, epochs: E
 
 
 @train.command("intent")
-def train_intent(train: Train = None, dev: Dev = None, out: Out = MODELS, epochs: Epochs = None, seed: Seed = 0) -> None:
+def train_intent(
+    train: Train = None, dev: Dev = None, out: Out = MODELS, epochs: Epochs = None, seed: Seed = 0
+) -> None:
     """The character CNN, from lines of text, a tab, and a class."""
     from geoqa.training import recipes
 
@@ -62,6 +66,14 @@ def train_predicates(out: Out = MODELS, epochs: Epochs = None, seed: Seed = 0) -
     from geoqa.training import recipes
 
     _trained(recipes.matcher(out, epochs, seed), out)
+
+
+@train.command("passages")
+def train_passages(out: Out = MODELS, epochs: Epochs = None, seed: Seed = 0) -> None:
+    """The judge of answers found in prose. It builds on the other models, so train it last."""
+    from geoqa.training import recipes
+
+    _trained(recipes.passage_judge(out, epochs, seed), out)
 
 
 @evaluate.command("ner")
@@ -83,7 +95,9 @@ def eval_intent(model: ModelDir = None, test: Test = None, as_json: AsJson = Fal
 @evaluate.command("qa")
 def eval_qa(
     test: Annotated[Path, typer.Option(exists=True, dir_okay=False, help="JSON Lines of questions and values.")],
-    graph: Annotated[list[Path] | None, typer.Option(exists=True, help="Ask this graph alone. Default: your data.")] = None,
+    graph: Annotated[
+        list[Path] | None, typer.Option(exists=True, help="Ask this graph alone. Default: your data.")
+    ] = None,
     model: ModelDir = None,
     misses: Annotated[bool, typer.Option("--misses", help="List the questions that were not right.")] = False,
     as_json: AsJson = False,

@@ -110,7 +110,12 @@ def parse_quantity(text: str, predicate: str = "") -> Quantity | None:
         return None
     predicate = fold(predicate)
     stated = next((unit for unit in _BRACKETS.findall(predicate) if unit), "")
-    if stated and not tail and not (match["low_unit"] or match["high_unit"]) and (fuller := parse_quantity(text + stated)):
+    if (
+        stated
+        and not tail
+        and not (match["low_unit"] or match["high_unit"])
+        and (fuller := parse_quantity(text + stated))
+    ):
         return fuller
     return _interval(match, tail, is_span_of_time(predicate) or any(word in predicate for word in _WORDS["age"]))
 

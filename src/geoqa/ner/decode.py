@@ -53,6 +53,11 @@ class Chart:
             scores, shortest = self._spans[first], end - first - 1
             scores[shortest:] = [score + bonus for score in scores[shortest:]]
 
+    def discourage(self, start: int, end: int, penalty: float) -> None:
+        """Lower this one span."""
+        if end - start <= LONGEST_SPAN:
+            self._spans[start][end - start - 1] -= penalty
+
     def types(self, start: int, end: int) -> list[float]:
         """The probability of each type, given that this is a span."""
         odds = self._odds[start, end - start - 1]

@@ -33,7 +33,9 @@ class Substrings:
     def __init__(self, text: str, longest: int) -> None:
         self._text = text
         self._pieces = {
-            text[start:end] for start in range(len(text)) for end in range(start + 1, min(start + longest, len(text)) + 1)
+            text[start:end]
+            for start in range(len(text))
+            for end in range(start + 1, min(start + longest, len(text)) + 1)
         }
 
     def found_in(self, words: Mapping[str, T]) -> Iterator[tuple[int, int, T]]:

@@ -48,7 +48,10 @@ class LatticeLstmCrf(nn.Module):
             return nn.Parameter(torch.empty(2, rows, gates * self.hidden).uniform_(-(rows**-0.5), rows**-0.5))
 
         # Character gates i, f, o, candidate; word gates i, f, candidate; the link gate from a word to its last character.
-        self.char_in, self.char_bias = both_ways(width + width // 2, 4), nn.Parameter(torch.zeros(2, 1, 4 * self.hidden))
+        self.char_in, self.char_bias = (
+            both_ways(width + width // 2, 4),
+            nn.Parameter(torch.zeros(2, 1, 4 * self.hidden)),
+        )
         self.word_in, self.word_bias = both_ways(width, 3), nn.Parameter(torch.zeros(2, 1, 3 * self.hidden))
         self.link_in, self.link_bias = both_ways(width + width // 2, 1), nn.Parameter(torch.zeros(2, 1, self.hidden))
         self.char_state, self.word_state = both_ways(self.hidden, 4), both_ways(self.hidden, 3)
@@ -92,7 +95,9 @@ class LatticeLstmCrf(nn.Module):
         weighted, weights = arriving.chunk(2, -1)
         own = enter.exp()
         # c = sum(alpha_w c_w) + alpha c~, with alpha a softmax over the link gates and i; with no word, a plain LSTM.
-        cell = torch.where(weights > 0, (weighted + own * candidate) / (weights + own), forget * cell + enter * candidate)
+        cell = torch.where(
+            weights > 0, (weighted + own * candidate) / (weights + own), forget * cell + enter * candidate
+        )
         return output * cell.tanh(), cell
 
     def word_cell(self, gates: Tensor, state: Tensor, cell: Tensor) -> Tensor:
@@ -179,7 +184,10 @@ class _WordPlan:
     """A batch's words, sorted by the step that opens them. Each step has as many slots for either direction."""
 
     def __init__(
-        self, bounds: np.typing.NDArray[np.int64], owner: np.typing.NDArray[np.int64], lengths: np.typing.NDArray[np.int64]
+        self,
+        bounds: np.typing.NDArray[np.int64],
+        owner: np.typing.NDArray[np.int64],
+        lengths: np.typing.NDArray[np.int64],
     ) -> None:
         opens, closes = np.concatenate([bounds, lengths[owner, None] - 1 - bounds[:, ::-1]]).T
         direction = np.repeat([0, 1], len(bounds))

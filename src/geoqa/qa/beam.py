@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from geoqa.intent.labels import MISREAD, OUT_OF_SCOPE, intent_of
+from geoqa.intent.labels import OUT_OF_SCOPE, intent_of
 from geoqa.qa.operators import OPERATORS
 from geoqa.qa.parse import Parse
 from geoqa.qa.reading import Operator, Reading, Refusal, Tools, UnreadableError
@@ -48,7 +48,8 @@ def search(parses: Sequence[Parse], tools: Tools) -> Found:
                 leading = max(leading, weights[reading])
     for parse in parses:
         add(out_of_scope(), parse.weight * parse.labels[OUT_OF_SCOPE], parse)
-        add(Refusal(text=say("unsupported"), mention=MISREAD), parse.weight * parse.labels["unsupported"], parse)
+        for label, wording in (("unsupported", "unsupported"), ("describe", "no_description")):
+            add(Refusal(text=say(wording), mention=label), parse.weight * parse.labels[label], parse)
 
     ranked = sorted(weights, key=lambda reading: -weights[reading])
     refusals = [reading for reading in ranked if isinstance(reading, Refusal)]

@@ -44,7 +44,9 @@ def rewrites(alone: Found, context: Context, knowledge: Knowledge) -> Iterator[R
     parse = alone.parse
     text = parse.text
     refused = isinstance(alone.reading, Refusal)
-    if (refused or alone.reading.intent == "definition" or len(text) < 8) and (choice := _picked(text, context.choices, knowledge)):
+    if (refused or alone.reading.intent == "definition" or len(text) < 8) and (
+        choice := _picked(text, context.choices, knowledge)
+    ):
         yield _about(context.before, [choice], context.after)
         return
     if pronoun := find_pronoun(parse.question, knowledge):
@@ -64,7 +66,9 @@ def rewrites(alone: Found, context: Context, knowledge: Knowledge) -> Iterator[R
             yield Rewrite(context.before + things[0].typed + context.after)
     elif context.subjects and (brief or (refused and not any(each.names for each in parse.playing("subject")))):
         rest = f"的{parse.mentions[0].typed}" if brief else parse.question.original.lstrip("那么")
-        sure = any(each.type == PREDICATE for each in parse.mentions) and not things and parse.labels[OUT_OF_SCOPE] < 0.5
+        sure = (
+            any(each.type == PREDICATE for each in parse.mentions) and not things and parse.labels[OUT_OF_SCOPE] < 0.5
+        )
         if parse.labels[OUT_OF_SCOPE] < 0.9 or len(text) < 6:
             yield _about("", context.subjects, rest, tentative=not sure)
         if len(context.subjects) == 1 and context.earlier and parse.degree():
@@ -85,7 +89,11 @@ def find_pronoun(question: Folded, knowledge: Knowledge) -> tuple[str, int, int]
     words = knowledge.scan(text) if found else {}
     for start, negative, kind in sorted(found):
         end = start - negative
-        covering = (meanings for (first, last), meanings in words.items() if first <= start and end <= last and last - first > end - start)
+        covering = (
+            meanings
+            for (first, last), meanings in words.items()
+            if first <= start and end <= last and last - first > end - start
+        )
         if not any(meanings or (end - start == 1 and text[start] != "它") for meanings in covering):
             return kind, start, end
     return None
@@ -99,7 +107,9 @@ def _referents(kind: str, context: Context) -> list[Sequence[str]]:
     elif kind in _ORDINALS:
         options = [[recent[_ORDINALS[kind]]] if len(recent) > 1 else []]
     else:
-        options = [each for each in ((answers, subjects) if kind == "person" else (subjects, answers)) if len(each) == 1]
+        options = [
+            each for each in ((answers, subjects) if kind == "person" else (subjects, answers)) if len(each) == 1
+        ]
     return [list(each) for each in dict.fromkeys(map(tuple, options)) if each]
 
 

@@ -4,9 +4,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from heapq import nlargest
 from itertools import islice
-from functools import cached_property, lru_cache
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
@@ -17,7 +17,7 @@ from geoqa.kg.model import Catalog, Dictionary, SourceIndex
 from geoqa.ner.decode import LONGEST_SPAN, Bounds
 from geoqa.ner.lattice import COMMON
 from geoqa.ner.lexicon import PREDICATE, TYPES, Substrings, Word
-from geoqa.qa.definitions import DefinitionIndex
+from geoqa.qa.search import PassageIndex
 
 KINDS = (*TYPES, COMMON, "name", "class", "predicate", "value", "quantity", "term")
 SAMPLE = 500  # names looked at where any few will do
@@ -42,7 +42,9 @@ class Meanings:
     common: bool = False
 
     def __bool__(self) -> bool:
-        return bool(self.names or self.aliased or self.predicates or self.values or self.terms or self.types or self.quantity)
+        return bool(
+            self.names or self.aliased or self.predicates or self.values or self.terms or self.types or self.quantity
+        )
 
 
 def bare(name: str) -> str:
@@ -106,15 +108,17 @@ class _Source:
 
     @cached_property
     def values_under(self) -> Spellings:
-        return _spellings((predicate, value) for value, predicates in self._index.values.items() for predicate in predicates)
+        return _spellings(
+            (predicate, value) for value, predicates in self._index.values.items() for predicate in predicates
+        )
 
     @cached_property
     def holders(self) -> Counter[str]:
         return Counter(predicate for predicates in self._index.outgoing.values() for predicate in predicates)
 
     @cached_property
-    def definitions(self) -> DefinitionIndex:
-        return DefinitionIndex(self._index.definitions)
+    def passages(self) -> PassageIndex:
+        return PassageIndex(self._index.passages)
 
 
 class _Terms:
@@ -139,7 +143,9 @@ class Knowledge:
         self.catalog = catalog
         self._indexes = catalog.sources
         self._sources = [_SOURCES.get(each) or _SOURCES.setdefault(each, _Source(each)) for each in catalog.sources]
-        self._terms = [_DICTIONARIES.get(each) or _DICTIONARIES.setdefault(each, _Terms(each)) for each in catalog.dictionaries]
+        self._terms = [
+            _DICTIONARIES.get(each) or _DICTIONARIES.setdefault(each, _Terms(each)) for each in catalog.dictionaries
+        ]
         self._lists = [item for layer in (*self._sources, *self._terms) for item in layer.lists.items() if item[1]]  # type: ignore[attr-defined]
         self.predicates = list(dict.fromkeys(name for index in self._indexes for name in index.predicates))
         self.ancestors = lru_cache(maxsize=1 << 15)(self._ancestors)
@@ -194,7 +200,9 @@ class Knowledge:
         return _merged((index.aliases for index in self._indexes), alias)
 
     def known_among(self, spellings: set[str]) -> set[str]:
-        return {each for kind, words in self._lists if kind in ("names", "aliased") for each in words.keys() & spellings}
+        return {
+            each for kind, words in self._lists if kind in ("names", "aliased") for each in words.keys() & spellings
+        }
 
     @cached_property
     def examples(self) -> list[str]:
@@ -232,8 +240,8 @@ class Knowledge:
     def definition(self, name: str) -> str:
         return "".join(index.definitions.get(name, "") for index in self._indexes)
 
-    def definition_indexes(self) -> list[DefinitionIndex]:
-        return [source.definitions for source in self._sources]
+    def passage_indexes(self) -> list[PassageIndex]:
+        return [source.passages for source in self._sources]
 
     def outgoing(self, name: str) -> list[str]:
         return _merged((index.outgoing for index in self._indexes), name)
@@ -295,4 +303,6 @@ def _closure(tables: Sequence[Mapping[str, Sequence[str]]], start: str) -> tuple
 
 def _inside_latin_word(text: str, start: int, end: int) -> bool:
     """Fe is not in Fe2O3's question to be found, nor 7 in 17."""
-    return any(0 < cut < len(text) and (pair := text[cut - 1 : cut + 1]).isascii() and pair.isalnum() for cut in (start, end))
+    return any(
+        0 < cut < len(text) and (pair := text[cut - 1 : cut + 1]).isascii() and pair.isalnum() for cut in (start, end)
+    )

@@ -15,9 +15,14 @@ from geoqa.qa.words import WORDS
 def entity(mention: Mention, knowledge: Knowledge) -> str:
     """The one entity that a mention names. Raises the refusal if it names none, or several."""
     if not mention.names:
-        raise UnreadableError(Refusal(status="unknown_entity", text=say("unknown", name=mention.typed), mention=mention.typed))
+        raise UnreadableError(
+            Refusal(status="unknown_entity", text=say("unknown", name=mention.typed), mention=mention.typed)
+        )
     if len(mention.names) > 1:
-        described = [say("choice", name=name, kind=kinds[0]) if (kinds := knowledge.parents(name)) else name for name in mention.names]
+        described = [
+            say("choice", name=name, kind=kinds[0]) if (kinds := knowledge.parents(name)) else name
+            for name in mention.names
+        ]
         text = say("ambiguous", name=mention.typed, choices=listed(described))
         raise UnreadableError(Refusal(status="ambiguous", text=text, mention=mention.typed, choices=mention.names))
     return mention.names[0]
@@ -45,11 +50,25 @@ def resembles(name: str, word: str, knowledge: Knowledge) -> bool:
     return any(word in fold(each)[-len(word) - 2 :] for each in (name, *knowledge.ancestors(name)))
 
 
-def coverage(parse: Parse, used: Collection[Mention], names: Sequence[str], predicates: Sequence[str], knowledge: Knowledge) -> float:
-    """How much of a reading's weight is left, given the mentions that it ignores. They may change the question."""
+def coverage(
+    parse: Parse,
+    used: Collection[Mention],
+    names: Sequence[str],
+    predicates: Sequence[str],
+    knowledge: Knowledge,
+    aside: float = 0.7,
+) -> float:
+    """How much of a reading's weight is left, given the mentions that it ignores. They may change the question.
+
+    `aside` is what a name leaves that plays no role in the question.
+    """
     left = 1.0
     for mention in parse.mentions:
-        if mention in used or mention.text in WORDS["everywhere"] or any(mention.text in fold(each) for each in predicates):
+        if (
+            mention in used
+            or mention.text in WORDS["everywhere"]
+            or any(mention.text in fold(each) for each in predicates)
+        ):
             continue
         role = parse.role(mention)
         if mention.type == PREDICATE:
@@ -63,7 +82,7 @@ def coverage(parse: Parse, used: Collection[Mention], names: Sequence[str], pred
         elif any(_may_contain(place, name, knowledge) for name in names for place in mention.names):
             left *= 0.7
         else:
-            left *= 0.7 if role == "none" else 0.25
+            left *= aside if role == "none" else 0.25
     return left
 
 

@@ -32,10 +32,14 @@ class Mention:
 
     @property
     def known(self) -> bool:
-        return bool(self.names or self.is_term if self.is_thing else self.predicates if self.type == PREDICATE else self.values)
+        return bool(
+            self.names or self.is_term if self.is_thing else self.predicates if self.type == PREDICATE else self.values
+        )
 
 
-def link(question: Folded, bounds: Bounds, type_: str, meanings: Meanings, knowledge: Knowledge, pinned: Mapping[str, str]) -> Mention:
+def link(
+    question: Folded, bounds: Bounds, type_: str, meanings: Meanings, knowledge: Knowledge, pinned: Mapping[str, str]
+) -> Mention:
     """`type_` is the tagger's. `pinned` holds what the conversation has already settled a spelling to mean."""
     text, typed = question.text[slice(*bounds)], question.typed(*bounds)
     names = list(dict.fromkeys(meanings.names or meanings.aliased or meanings.types))

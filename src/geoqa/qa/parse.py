@@ -18,6 +18,7 @@ from geoqa.qa.words import WORDS
 
 BEAM = 4
 MARGIN = 4.0  # log-odds below the best tagging at which another is dropped
+APART = 6.0  # log-odds against reading two known words as one unknown name
 FAINT = 0.04
 DIRECTIONS = ("more", "less", "earlier", "later")
 
@@ -52,7 +53,11 @@ class Parse:
         text = self.text[:end]
         for mention in reversed(self.mentions):
             if mention.end <= len(text) and (mention in subjects or mention in objects):
-                text = text[: mention.start] + (labels.THING if mention in subjects else labels.VALUE) + text[mention.end :]
+                text = (
+                    text[: mention.start]
+                    + (labels.THING if mention in subjects else labels.VALUE)
+                    + text[mention.end :]
+                )
         return text
 
     def degree(self) -> tuple[str, str] | None:
@@ -74,9 +79,7 @@ class Parser:
         found = knowledge.scan(question.text)
         chart = self._tagger.chart(question.text, knowledge.words(found))
         named = longest_matches(bounds for bounds, each in found.items() if each.names or each.aliased or each.terms)
-        for start, end in named:
-            if end - start > 2:  # a long name is seldom spelt by accident
-                chart.favour(start, end, min(end - start - 2, 6))
+        _advise(chart, question, found, named)
         segmentations = chart.n_best(BEAM, MARGIN)
         options = {
             bounds: [
@@ -95,8 +98,13 @@ class Parser:
         taggings = nlargest(BEAM, taggings, key=lambda tagging: tagging[0])
         taggings = [tagging for tagging in taggings if tagging[0] >= FAINT * taggings[0][0]]
         scores = self._classifier.classify([masked(question.text, mentions) for _, mentions in taggings])
-        weights = [weight * (1 - 0.8 * each.labels.get(labels.MISREAD, 0)) for (weight, _), each in zip(taggings, scores, strict=True)]
-        terms = [link(question, bounds, "GENT", found[bounds], knowledge, pinned) for bounds in named if found[bounds].terms]
+        weights = [
+            weight * (1 - 0.8 * each.labels.get(labels.MISREAD, 0))
+            for (weight, _), each in zip(taggings, scores, strict=True)
+        ]
+        terms = [
+            link(question, bounds, "GENT", found[bounds], knowledge, pinned) for bounds in named if found[bounds].terms
+        ]
         return [
             Parse(question, weight / sum(weights), mentions, each.labels, _char_roles(each, mentions), terms)
             for weight, (_, mentions), each in zip(weights, taggings, scores, strict=True)
@@ -106,7 +114,10 @@ class Parser:
         """A span as a thing, a predicate or a value: the tagger's odds, lowered where the lexicon has it only as another."""
         shares = dict(zip(self._tagger.types, chart.types(*bounds), strict=True))
         # A user's tagger may have no tag for predicates or values; the lexicon alone then tells.
-        predicate, value = shares.pop(PREDICATE, 0.5), shares.pop(VALUE, 0.5 * bool(meanings.values or meanings.quantity))
+        predicate, value = (
+            shares.pop(PREDICATE, 0.5),
+            shares.pop(VALUE, 0.5 * bool(meanings.values or meanings.quantity)),
+        )
         thing, type_ = sum(shares.values()), max(shares, key=shares.__getitem__)
         is_thing = bool(meanings.names or meanings.aliased or meanings.types or meanings.terms)
         is_value = bool(meanings.values or meanings.quantity)
@@ -121,6 +132,23 @@ class Parser:
         total = thing + predicate + value
         odds = [(thing / total, type_), (predicate / total, PREDICATE), (value / total, VALUE)]
         return [option for option in odds if option[0] >= FAINT]
+
+
+def _advise(chart: Chart, question: Folded, found: Mapping[Bounds, Meanings], named: Sequence[Bounds]) -> None:
+    """What the lexicon and the spacing say of the spans, beyond what the tagger has seen."""
+    for start, end in named:
+        if end - start > 2:  # a long name is seldom spelt by accident
+            chart.favour(start, end, min(end - start - 2, 6))
+    known = {bounds: meanings for bounds, meanings in found.items() if meanings and bounds[1] - bounds[0] > 1}
+    for ((start, middle), left), ((after, end), right) in product(known.items(), repeat=2):
+        if 0 <= after - middle <= 1 and (start, end) not in known:
+            apart = (
+                question.text[middle:after] == "的"
+                or question.origins[after] - question.origins[middle - 1] > 1 + after - middle
+            )
+            # 石英砂岩 may be a thing that the graph lacks; 石英 砂岩 and 石英硬度 are not.
+            if apart or (after == middle and (left.predicates or right.predicates)):
+                chart.discourage(start, end, APART)
 
 
 def masked(text: str, mentions: Sequence[Mention]) -> Masked:

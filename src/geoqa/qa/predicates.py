@@ -36,7 +36,9 @@ class PredicateChooser:
             return []
         spelt = {predicate for mention in said for predicate in mention.predicates}
         best: dict[str, float] = {}
-        for (predicate, form), odds in zip(pairs, self._matcher.match(question, [form for _, form in pairs]), strict=True):
+        for (predicate, form), odds in zip(
+            pairs, self._matcher.match(question, [form for _, form in pairs]), strict=True
+        ):
             if predicate in spelt:
                 odds += SPELT_OUT
             if form in question and form != self._knowledge.forms(predicate)[0]:

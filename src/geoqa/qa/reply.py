@@ -54,7 +54,9 @@ class Reply:
 def compose(as_sent: Found, found: Found, outcome: Outcome, context: Context | None, tools: Tools) -> Reply:
     """`found` differs from `as_sent` where a follow-up was rewritten."""
     values, facts = list(dict.fromkeys(outcome.values)), list(dict.fromkeys(outcome.facts))
-    corrections = [say("corrected", typed=each.typed, name=each.names[0]) for each in found.parse.mentions if each.corrected]
+    corrections = [
+        say("corrected", typed=each.typed, name=each.names[0]) for each in found.parse.mentions if each.corrected
+    ]
     notice = say("starter") if any(fact.source == STARTER for fact in facts) else ""
     return Reply(
         outcome.status,
@@ -63,7 +65,10 @@ def compose(as_sent: Found, found: Found, outcome: Outcome, context: Context | N
         found.reading.intent,
         _confidence(found.weight, outcome.status),
         _entities(as_sent, found.reading.predicates),
-        [Evidence(each.subject, each.predicate, each.object, each.source, each.citation) for each in facts[: 2 * limits.VALUES]],
+        [
+            Evidence(each.subject, each.predicate, each.object, each.source, each.citation)
+            for each in facts[: 2 * limits.VALUES]
+        ],
         tools.graph.queries,
         suggest(found.reading, context, tools.knowledge),
         len(values) > limits.VALUES or (tools.graph.truncated and bool(values)),
@@ -86,12 +91,24 @@ def _entities(found: Found, predicates: Sequence[str]) -> list[Entity]:
     for term in parse.terms:
         # A term stands unless a longer name covers it, or the reading has used its characters otherwise.
         overlapping = [each for each in spans if each.start < term.end and term.start < each.end]
-        used = any(set(each.names) & set(found.reading.subjects) or (each.type == PREDICATE and predicates) for each in overlapping)
-        if not used and not any(each.is_thing and each.known and len(each.text) >= len(term.text) for each in overlapping):
-            spans = [each for each in spans if each not in overlapping or (each.is_thing and len(each.text) > len(term.text))]
+        used = any(
+            set(each.names) & set(found.reading.subjects) or (each.type == PREDICATE and predicates)
+            for each in overlapping
+        )
+        if not used and not any(
+            each.is_thing and each.known and len(each.text) >= len(term.text) for each in overlapping
+        ):
+            spans = [
+                each for each in spans if each not in overlapping or (each.is_thing and len(each.text) > len(term.text))
+            ]
             spans += [term] if not set(spans) & set(overlapping) else []
     return [
-        Entity(each.typed, *parse.question.offsets(each.start, each.end), each.type.replace(VALUE, "GSCI"), _name(each, predicates))
+        Entity(
+            each.typed,
+            *parse.question.offsets(each.start, each.end),
+            each.type.replace(VALUE, "GSCI"),
+            _name(each, predicates),
+        )
         for each in sorted(spans, key=lambda mention: mention.start)
     ]
 

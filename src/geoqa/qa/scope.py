@@ -32,7 +32,11 @@ def refusal_for(likeliest: Refusal | None, parse: Parse, tools: Tools) -> Refusa
         if parse.labels["End2Rel"] > 0.5:
             ranked = tools.chooser.rank(parse.sides([unknown]), knowledge.predicates, said)
             return likeliest if ranked and ranked[0].share > 0.5 else out_of_scope()
-        return likeliest if parse.labels["definition"] + parse.labels["same"] < 0.5 or unknown.text != parse.text else out_of_scope()
+        return (
+            likeliest
+            if parse.labels["definition"] + parse.labels["same"] < 0.5 or unknown.text != parse.text
+            else out_of_scope()
+        )
     if likeliest.status == "no_data" and not any(mention.known for mention in parse.mentions):
         return out_of_scope()
     return likeliest

@@ -27,4 +27,6 @@ def suggest(reading: Reading, context: Context | None, knowledge: Knowledge) -> 
 
 
 def _question(name: str, predicate: str) -> str:
-    return say(f"ask:{predicate}" if predicate in (DEFINITION, IS_A) else "ask:predicate", name=name, predicate=predicate)
+    return say(
+        f"ask:{predicate}" if predicate in (DEFINITION, IS_A) else "ask:predicate", name=name, predicate=predicate
+    )

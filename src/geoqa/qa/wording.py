@@ -36,11 +36,18 @@ def statements(facts: Sequence[Fact]) -> str:
     for fact in facts:
         groups[fact.subject, fact.predicate].append(fact)
     sentences = [
-        say(key if (key := f"fact:{predicate}") in _WORDINGS else "fact", subject=subject, predicate=predicate, objects=objects(some))
+        say(
+            key if (key := f"fact:{predicate}") in _WORDINGS else "fact",
+            subject=subject,
+            predicate=predicate,
+            objects=objects(some),
+        )
         for (subject, predicate), some in list(groups.items())[:LISTED]
     ]
     return "".join(sentences) + (say("more_facts", count=len(groups)) if len(groups) > LISTED else "")
 
 
 def arrows(facts: Sequence[Fact]) -> str:
-    return listed(say("arrow", subject=fact.subject, predicate=fact.predicate, object=fact.object.rstrip("。")) for fact in facts)
+    return listed(
+        say("arrow", subject=fact.subject, predicate=fact.predicate, object=fact.object.rstrip("。")) for fact in facts
+    )

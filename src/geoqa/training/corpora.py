@@ -37,7 +37,9 @@ def read_tagged(path: Path) -> list[Tagged]:
             text, spans, is_open = "", [], False
             continue
         if not (tag := _TAG.fullmatch(fields[-1])):
-            raise InvalidInputError(f"{path.name}, line {number}: expected a token and a tag such as B-ROCK or O, not {line[:40]!r}.")
+            raise InvalidInputError(
+                f"{path.name}, line {number}: expected a token and a tag such as B-ROCK or O, not {line[:40]!r}."
+            )
         start, (part, type_) = len(text), tag.groups()
         text += (fold(fields[0]) if len(fields) > 1 else "") or "_"
         if part in ("I", "M", "E") and is_open and spans[-1].type == type_:
@@ -58,14 +60,21 @@ def read_classified(path: Path) -> list[tuple[str, str]]:
         if fold(text) and label:
             rows.append((text, label.strip()))
         elif line.strip():
-            raise InvalidInputError(f"{path.name}, line {number}: expected a text, a tab and a class, not {line[:40]!r}.")
+            raise InvalidInputError(
+                f"{path.name}, line {number}: expected a text, a tab and a class, not {line[:40]!r}."
+            )
     if not rows:
         raise InvalidInputError(f"{path.name} holds no examples.")
     return rows
 
 
 def terms_of(sentences: Sequence[Tagged]) -> dict[str, str]:
-    return {each.text[span.start : span.end]: span.type for each in sentences for span in each.spans if span.end - span.start > 1}
+    return {
+        each.text[span.start : span.end]: span.type
+        for each in sentences
+        for span in each.spans
+        if span.end - span.start > 1
+    }
 
 
 def with_words(sentence: Tagged, terms: Mapping[str, str]) -> Tagged:

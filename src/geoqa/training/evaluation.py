@@ -24,14 +24,16 @@ GENERATED = 5_000
 
 def _held_out() -> tuple[Generator, Random, list[Question]]:
     generator, rng = Generator(starter_knowledge(), "test"), Random(0)
-    return generator, rng, [generator.draw(rng) for _ in range(GENERATED)]
+    return generator, rng, [generator.draw(rng, natural=0) for _ in range(GENERATED)]
 
 
 def tagger_scores(folder: Path | None, test: Path | None) -> dict[str, object]:
     model = Tagger(folder or tagger.SHIPPED)
 
     def pairs(sentences: Sequence[Tagged], keep: Callable[[Span], bool]) -> list[tuple[list[Span], list[Span]]]:
-        return [(list(filter(keep, each.spans)), list(filter(keep, model.tag(each.text, each.words)))) for each in sentences]
+        return [
+            (list(filter(keep, each.spans)), list(filter(keep, model.tag(each.text, each.words)))) for each in sentences
+        ]
 
     extra = {}
     if test:
@@ -45,7 +47,15 @@ def tagger_scores(folder: Path | None, test: Path | None) -> dict[str, object]:
         generator, rng, questions = _held_out()
 
         def with_lexicon(*, known: bool) -> list[Tagged]:
-            changed = (replace(each, pieces=tuple(replace(p, known=known) if p.slot in "ECVD" and p.type != VALUE else p for p in each.pieces)) for each in questions)
+            changed = (
+                replace(
+                    each,
+                    pieces=tuple(
+                        replace(p, known=known) if p.slot in "ECVD" and p.type != VALUE else p for p in each.pieces
+                    ),
+                )
+                for each in questions
+            )
             return [tagged(generator, rng, each) for each in changed]
 
         sentences = with_lexicon(known=True)
@@ -58,7 +68,10 @@ def tagger_scores(folder: Path | None, test: Path | None) -> dict[str, object]:
     results = pairs(sentences, lambda span: span.type != VALUE)
     types = sorted({span.type for expected, _ in results for span in expected})
     by_type = {
-        type_: span_scores(([s for s in expected if s.type == type_], [s for s in found if s.type == type_]) for expected, found in results)
+        type_: span_scores(
+            ([s for s in expected if s.type == type_], [s for s in found if s.type == type_])
+            for expected, found in results
+        )
         for type_ in types
     }
     return {**span_scores(results), **extra, "types": by_type}
@@ -87,7 +100,11 @@ def classifier_scores(folder: Path | None, test: Path | None) -> dict[str, objec
     extra = {}
     if ours:  # the paper's task: questions of the nine intents, and a choice among those and out of scope
         choices = (*INTENTS, OUT_OF_SCOPE)
-        nine = [(each.label, max(choices, key=shares.__getitem__)) for each, shares in zip(examples, scores, strict=True) if each.label in INTENTS]
+        nine = [
+            (each.label, max(choices, key=shares.__getitem__))
+            for each, shares in zip(examples, scores, strict=True)
+            if each.label in INTENTS
+        ]
         extra = {"accuracy_nine_intents": accuracy(nine)}
     confusions = Counter(f"{expected} -> {found}" for expected, found in pairs if expected != found)
     return {

@@ -46,10 +46,17 @@ class Graded:
         if self.reply.status != "answered":
             return "refused" if self.answerable else "right"
         if not self.case.includes:
-            return "right" if set(self.reply.values) == set(self.case.values or ()) else "wrong"
+            return "right" if _spaced(self.reply.values) == _spaced(self.case.values or ()) else "wrong"
         given = [fold(value) for value in self.reply.values]
-        held = (any(fold(key) in value for key in wanted.split("|") for value in given) for wanted in self.case.includes)
+        held = (
+            any(fold(key) in value for key in wanted.split("|") for value in given) for wanted in self.case.includes
+        )
         return "right" if all(held) else "wrong"
+
+
+def _spaced(values: Sequence[str]) -> set[str]:
+    """An import turns odd spaces into plain ones."""
+    return {" ".join(value.split()) for value in values}
 
 
 def read_cases(path: Path) -> list[Case]:
@@ -61,7 +68,9 @@ def read_cases(path: Path) -> list[Case]:
             cases.append(Case.model_validate_json(line))
         except ValidationError as error:
             cause = error.errors()[0]
-            raise InvalidInputError(f"{path.name}, line {number}: {' '.join(map(str, cause['loc']))} {cause['msg']}.") from None
+            raise InvalidInputError(
+                f"{path.name}, line {number}: {' '.join(map(str, cause['loc']))} {cause['msg']}."
+            ) from None
         if cases[-1].values is None and not cases[-1].includes and cases[-1].status in (None, "answered"):
             raise InvalidInputError(f'{path.name}, line {number}: give the expected "values", or [] for a refusal.')
     if not cases:

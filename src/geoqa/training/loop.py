@@ -82,16 +82,25 @@ def _batches(examples: Sequence[T], size: Callable[[T], int], batch: int, rng: R
 
 
 def _save(
-    path: Path, run: str, scores: list[float], network: nn.Module, best: dict[str, Tensor], optimiser: torch.optim.Optimizer
+    path: Path,
+    run: str,
+    scores: list[float],
+    network: nn.Module,
+    best: dict[str, Tensor],
+    optimiser: torch.optim.Optimizer,
 ) -> None:
     groups = {"last": network.state_dict(), "best": best, **optimiser.state_dict()["state"]}
-    tensors = {f"{group}/{name}": tensor.contiguous() for group, some in groups.items() for name, tensor in some.items()}
+    tensors = {
+        f"{group}/{name}": tensor.contiguous() for group, some in groups.items() for name, tensor in some.items()
+    }
     path.parent.mkdir(parents=True, exist_ok=True)
     save_file(tensors, partial := path.with_suffix(".partial"), {"run": run, "scores": json.dumps(scores)})
     partial.replace(path)
 
 
-def _resume(path: Path, run: str, network: nn.Module, optimiser: torch.optim.Optimizer) -> tuple[list[float], dict[str, Tensor]]:
+def _resume(
+    path: Path, run: str, network: nn.Module, optimiser: torch.optim.Optimizer
+) -> tuple[list[float], dict[str, Tensor]]:
     if not path.exists():
         return [], {}
     with safe_open(path, "pt") as file:

@@ -15,6 +15,7 @@ Split = Literal["train", "dev", "test"]
 _DATA = files("geoqa.training") / "data"
 _CHOICE = re.compile(r"\(([^()]*\|[^()]*)\)")
 BLANK = "{W}"
+MARK = re.compile(r"\{([A-Z])\d?:([^{}]+)\}")
 
 
 def split_of(text: str) -> Split:
@@ -44,6 +45,7 @@ class Concept:
     values: list[str] = field(default_factory=list)
     near: list[str] = field(default_factory=list)  # predicates whose value would answer these questions too
     word: str = ""  # what fills {W} in a compound such as {W}时间
+    pattern: "Concept | None" = None  # and the compound itself
 
     @property
     def spellings(self) -> list[str]:
@@ -54,8 +56,12 @@ class Concept:
         return self.more + self.less + self.earlier + self.later
 
     def compound(self, word: str) -> "Concept":
-        lists = {key: [each.replace(BLANK, word) for each in texts] for key, texts in vars(self).items() if key != "word"}
-        return Concept(**lists, word=word)
+        lists = {
+            key: [each.replace(BLANK, word) for each in texts]
+            for key, texts in vars(self).items()
+            if isinstance(texts, list)
+        }
+        return Concept(**lists, word=word, pattern=self)
 
 
 @cache
@@ -73,6 +79,38 @@ def concepts() -> dict[str, list[Concept]]:
         path.name.removesuffix(".jsonl"): [Concept(**json.loads(line)) for line in _lines(path.read_text("utf-8"))]
         for path in paths
     }
+
+
+def written_concepts() -> list[Concept]:
+    return [each for name, some in concepts().items() if name != "compounds" for each in some]
+
+
+@cache
+def concept_named(predicate: str) -> Concept | None:
+    """The starter graph's predicate of this name."""
+    return next(
+        (each for each in concepts()["reserved"] + concepts()["geology"] if each.spellings[0] == predicate), None
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class CourseQuestion:
+    """A question as a student would put it, with its slots marked in place: {E:石英}{P:硬度}是几."""
+
+    marked: str
+    label: str
+    predicate: str  # what holds the answer; ~ before it if the answer is only within its text, ! if nothing does
+    key: str  # a string within the right answer
+
+    @property
+    def text(self) -> str:
+        return MARK.sub(r"\2", self.marked)
+
+
+@cache
+def course_questions() -> list[CourseQuestion]:
+    paths = sorted((_DATA / "course").iterdir(), key=lambda path: path.name)
+    return [CourseQuestion(*line.split("\t")) for path in paths for line in _lines(path.read_text("utf-8"))]
 
 
 @cache

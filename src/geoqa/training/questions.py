@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from random import Random
 
 from geoqa.core.quantity import parse_quantity
@@ -17,11 +18,34 @@ from geoqa.ner.lexicon import PREDICATE, TYPES, VALUE, Word
 from geoqa.qa.knowledge import Knowledge
 from geoqa.qa.mentions import longest_matches
 from geoqa.qa.spelling import homophones
-from geoqa.training.phrasebook import Concept, Split, choose, concepts, fillers, phrasings, politeness, split_of
+from geoqa.training.phrasebook import (
+    MARK,
+    Concept,
+    CourseQuestion,
+    Split,
+    choose,
+    concept_named,
+    concepts,
+    course_questions,
+    fillers,
+    phrasings,
+    politeness,
+    split_of,
+    written_concepts,
+)
 
 _SLOT = re.compile(r"\{([A-Z])\d?\}")
 _ROLES = {"E": "subject", "C": "class", "V": "value", "N": "value", "A": "degree", "M": "degree", "D": "description"}
-_SHARES = dict.fromkeys(LABELS, 1.0) | {"End2Rel": 3.0, "reverse": 2.0, "verify": 1.5, OUT_OF_SCOPE: 2.5, "same": 0.4, "than": 0.6, "exceeds": 0.6}
+_SHARES = dict.fromkeys(LABELS, 1.0) | {
+    "End2Rel": 6.0,
+    "describe": 1.6,
+    "reverse": 2.0,
+    "verify": 1.5,
+    OUT_OF_SCOPE: 2.5,
+    "same": 0.4,
+    "than": 0.6,
+    "exceeds": 0.6,
+}
 _ASKED_BY_MEANING = {"End2Rel": "asks", "reverse": "reverse", "verify": "verify", "chain": "asks"}
 
 
@@ -45,6 +69,8 @@ class Question:
     pieces: tuple[Piece, ...]
     label: str
     concept: Concept | None  # the one predicate that it asks about
+    natural: bool = False  # written whole, not as a phrasing
+    within: bool = False  # the answer is only somewhere in that predicate's text
 
     @property
     def text(self) -> str:
@@ -91,15 +117,27 @@ class Generator:
         written = concepts()
         self._compounds = written["compounds"]
         # The starter graph's predicates are asked about most.
-        self._concepts = [each for name, some in written.items() if name != "compounds" for each in some]
-        self._concepts += 2 * written["geology"]
+        frequent = [each for name in index.predicates if index.predicates[name] > 250 and (each := concept_named(name))]
+        self._concepts = written_concepts() + written["geology"] + 3 * frequent
+        self._natural = defaultdict(list)
+        for question in course_questions():
+            if split_of(question.text) == split:
+                self._natural[question.label].append(question)
         self._having = {
             key: [each for each in self._concepts if getattr(each, key)] for key in ("names", "verbs", "adjectives")
-        } | {key: [each for each in self._concepts if self._own(getattr(each, key))] for key in ("asks", "reverse", "verify")}
+        } | {
+            key: [each for each in self._concepts if self._own(getattr(each, key))]
+            for key in ("asks", "reverse", "verify")
+        }
 
-    def draw(self, rng: Random, shares: Mapping[str, float] = _SHARES, by_meaning: float = 0.45) -> Question:
-        """`shares` says how often each label is drawn, `by_meaning` how often a predicate goes unnamed."""
+    def draw(
+        self, rng: Random, shares: Mapping[str, float] = _SHARES, by_meaning: float = 0.45, natural: float = 0.4
+    ) -> Question:
+        """`shares` says how often each label is drawn, `by_meaning` how often a predicate goes unnamed, and
+        `natural` how often a whole course question is taken."""
         (label,) = rng.choices(list(self._phrasings), [shares.get(each, 0) for each in self._phrasings])
+        if rng.random() < natural * min(len(self._natural[label]) / 1000, 1) ** 0.5:
+            return self._retell(rng, rng.choice(self._natural[label]))
         concept = None
         if (key := _ASKED_BY_MEANING.get(label)) and rng.random() < by_meaning * (0.5 if label == "chain" else 1):
             concept = self._concept(rng, key)
@@ -109,7 +147,12 @@ class Generator:
         else:
             phrasing = rng.choice(self._phrasings[label])
         phrasing = choose(phrasing, rng)
-        if label == "End2Rel" and self._invents and rng.random() < 0.07 and (not concept or concept in concepts()["geology"]):
+        if (
+            label == "End2Rel"
+            and self._invents
+            and rng.random() < 0.07
+            and (not concept or concept in concepts()["geology"])
+        ):
             phrasing = re.sub("^{E}(的?)", rng.choice(["", "", "那", r"它\1", r"那它\1"]), phrasing)  # a follow-up
         if rng.random() < 0.3:
             phrasing = choose(rng.choice(politeness()), rng).replace("{Q}", phrasing)
@@ -118,9 +161,40 @@ class Generator:
             phrasing += ending if ending != "吗" or re.search("什么|多少|哪", phrasing) else ""
         return self._fill(rng, phrasing, label, concept)
 
+    def _retell(self, rng: Random, question: CourseQuestion) -> Question:
+        """Often about another entity, so that it is the wording that is learned."""
+        pieces: list[Piece] = []
+        parts = MARK.split(question.marked)
+        described = question.label == "describe"
+        for carrier, slot, text in zip_longest(
+            map(fold, parts[::3]), parts[1::3], map(fold, parts[2::3]), fillvalue=""
+        ):
+            pieces += self._with_names(carrier, "D" if described else "")
+            names = self._knowledge.spelt(text, "names") or self._knowledge.spelt(text, "aliased")
+            if slot == "P":
+                pieces.append(Piece(text, slot, PREDICATE, bool(self._knowledge.spelt(text, "predicates"))))
+            elif slot == "A" or not slot:
+                pieces.append(Piece(text, slot))
+            elif slot == "E" and rng.random() < 0.5:
+                pieces.append(self._thing(rng, slot))
+            elif names:
+                pieces.append(
+                    Piece(text, slot, self._knowledge.type_of(names[0]), True, self._knowledge.is_class(names[0]))
+                )
+            else:
+                pieces.append(
+                    Piece(text, slot, VALUE if slot in "VN" else "GENT", bool(self._knowledge.spelt(text, "values")))
+                )
+        concept = concept_named(question.predicate.lstrip("~"))
+        return Question(
+            tuple(each for each in pieces if each.text), question.label, concept, True, question.predicate[0] == "~"
+        )
+
     def lexicon(self, rng: Random, question: Question) -> list[Word]:
         """The matches that the tagger is shown."""
-        words = {(word.start, word.end): word.kinds for word in self._knowledge.words(self._knowledge.scan(question.text))}
+        words = {
+            (word.start, word.end): word.kinds for word in self._knowledge.words(self._knowledge.scan(question.text))
+        }
         foreign = self._invents and rng.random() < 0.45
         untyped = foreign and rng.random() < 0.6
         for bounds, kinds in words.items():
@@ -143,7 +217,12 @@ class Generator:
             elif self._invents and rng.random() < 0.05:
                 kinds = kinds & {COMMON} | {"term", piece.type}
             else:
-                kinds |= {"name", piece.type, *["class"] * piece.is_class, *["value"] * (foreign and rng.random() < 0.1)}
+                kinds |= {
+                    "name",
+                    piece.type,
+                    *["class"] * piece.is_class,
+                    *["value"] * (foreign and rng.random() < 0.1),
+                }
             words[start, end] = kinds
         return [Word(*bounds, kinds - set(TYPES) if untyped else kinds) for bounds, kinds in words.items() if kinds]
 
@@ -182,7 +261,9 @@ class Generator:
             return Piece(rng.choice(fillers("degrees")), slot)
         if slot == "N":
             unit = rng.choice(fillers("units"))
-            return Piece(rng.choice(fillers("conditions")).format(_number(rng) + unit, _number(rng) + unit), slot, VALUE, False)
+            return Piece(
+                rng.choice(fillers("conditions")).format(_number(rng) + unit, _number(rng) + unit), slot, VALUE, False
+            )
         if slot == "C":
             draw = rng.random()
             if draw < 0.45 and self._invents:
@@ -224,18 +305,31 @@ class Generator:
     def _description(self, rng: Random) -> list[Piece]:
         clauses = fold(self._knowledge.definition(rng.choice(self._names))).rstrip("。").split(",")
         text = ",".join(clauses[: rng.choice([1, 1, 2])])[-rng.randint(14, 36) :]
-        found = {bounds: each for bounds, each in self._knowledge.scan(text).items() if each.names and bounds[1] - bounds[0] > 1}
+        return self._with_names(text, "D")
+
+    def _with_names(self, text: str, slot: str) -> list[Piece]:
+        """Free text, with the graph's names in it as spans."""
+        found = {
+            bounds: names[0]
+            for bounds, each in self._knowledge.scan(text).items()
+            if bounds[1] - bounds[0] > 1 and (names := each.names or each.aliased) and not each.predicates
+        }
         pieces, done = [], 0
         for start, end in longest_matches(found):
-            type_ = self._knowledge.type_of(name := found[start, end].names[0])
-            pieces += [Piece(text[done:start], "D"), Piece(text[start:end], "D", type_, True, self._knowledge.is_class(name))]
+            name = found[start, end]
+            span = Piece(text[start:end], slot, self._knowledge.type_of(name), True, self._knowledge.is_class(name))
+            pieces += [Piece(text[done:start], slot), span]
             done = end
-        return [*pieces, Piece(text[done:], "D")]
+        return [*pieces, Piece(text[done:], slot)]
 
 
 def _carrier(text: str, concept: Concept | None) -> list[Piece]:
     """The fixed words of a phrasing. If they spell the predicate out after all, that is a mention of it."""
-    spelt = max((name for name in map(fold, concept.spellings) if len(name) > 1 and name in text), key=len, default="") if concept else ""
+    spelt = (
+        max((name for name in map(fold, concept.spellings) if len(name) > 1 and name in text), key=len, default="")
+        if concept
+        else ""
+    )
     if not spelt:
         return [Piece(text)]
     before, _, after = text.partition(spelt)
@@ -244,4 +338,12 @@ def _carrier(text: str, concept: Concept | None) -> list[Piece]:
 
 def _number(rng: Random) -> str:
     plain = str(rng.randrange(1, 10 ** rng.randint(1, 4)))
-    return rng.choice([plain, plain, plain, f"{rng.randrange(20)}.{rng.randrange(100)}", rng.choice(["七", "五", "三千", "五十", "两百"])])
+    return rng.choice(
+        [
+            plain,
+            plain,
+            plain,
+            f"{rng.randrange(20)}.{rng.randrange(100)}",
+            rng.choice(["七", "五", "三千", "五十", "两百"]),
+        ]
+    )

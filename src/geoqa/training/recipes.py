@@ -1,5 +1,6 @@
 """What `geoqa train` runs. For the shipped models, every epoch gets newly generated questions."""
 
+import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,16 +12,24 @@ from geoqa.intent.labels import LABELS
 from geoqa.ner.lexicon import TYPES, VALUE
 from geoqa.training import corpora
 from geoqa.training.evaluation import as_labelled
-from geoqa.training.examples import Labelled, Paired, Pairer, Tagged, labelled, tagged
+from geoqa.training.examples import Labelled, Tagged, labelled, tagged
 from geoqa.training.loop import Schedule
+from geoqa.training.passages import passage_examples
 from geoqa.training.questions import Generator, starter_knowledge
-from geoqa.training.train_intent import train_intent, train_matcher
+from geoqa.training.train_intent import train_intent
+from geoqa.training.train_judge import train_judge
+from geoqa.training.train_matcher import train_matcher
 from geoqa.training.train_ner import train_ner
 
 QUESTIONS = 24_000  # an epoch
 DEV = 2_000
 FOLDS = 5
-TAGGER, CLASSIFIER, MATCHER = Schedule(12, rate=5e-3), Schedule(12), Schedule(16, batch=48)
+TAGGER, CLASSIFIER, MATCHER = (
+    Schedule(12, rate=5e-3, patience=12),
+    Schedule(14, patience=14),
+    Schedule(16, batch=128, rate=4e-3, patience=16),
+)
+JUDGE = Schedule(30, batch=32, rate=1e-2, patience=30)
 OWN_TAGGER, OWN_CLASSIFIER = Schedule(30, batch=16, rate=5e-3), Schedule(15, batch=32, rate=2e-3)
 
 T = TypeVar("T")
@@ -39,7 +48,9 @@ def tagger(train: Path | None, dev: Path | None, out: Path, epochs: int | None, 
         # A sentence is matched only against other sentences' entities, or the word list would give every answer away.
         order = rng.sample(sentences, len(sentences))
         lists = [corpora.terms_of([each for n, each in enumerate(order) if n % FOLDS != fold]) for fold in range(FOLDS)]
-        return [corpora.with_words(each, lists[n % FOLDS] if rng.random() < 0.8 else {}) for n, each in enumerate(order)]
+        return [
+            corpora.with_words(each, lists[n % FOLDS] if rng.random() < 0.8 else {}) for n, each in enumerate(order)
+        ]
 
     checks = [corpora.with_words(each, terms) for each in checks]
     return train_ner(epoch, checks, types, out, _adjusted(OWN_TAGGER, epochs, seed), terms)
@@ -52,26 +63,40 @@ def classifier(train: Path | None, dev: Path | None, out: Path, epochs: int | No
     ours = set(classes) <= set(LABELS)
     own, own_checks = as_labelled(rows, mask=ours), as_labelled(checks, mask=ours)
     if not ours:
-        return train_intent(lambda _: own, own_checks, classes, out, _adjusted(OWN_CLASSIFIER, epochs, seed))
+        return train_intent(lambda _: own, own_checks, classes, out / "intent", _adjusted(OWN_CLASSIFIER, epochs, seed))
 
     def example(generator: Generator, rng: Random) -> Labelled:
         return labelled(rng, generator.draw(rng), noisy=generator.split == "train")
 
     draw, held_out = _generated(example, None if train else dev)
     repeats = max(1, min(20, QUESTIONS // 4 // max(len(own), 1)))
-    return train_intent(lambda rng: draw(rng) + repeats * own, own_checks + held_out, LABELS, out, _adjusted(CLASSIFIER, epochs, seed))
+    return train_intent(
+        lambda rng: draw(rng) + repeats * own,
+        own_checks + held_out,
+        LABELS,
+        out / "intent",
+        _adjusted(CLASSIFIER, epochs, seed),
+    )
 
 
 def matcher(out: Path, epochs: int | None, seed: int) -> float:
-    pairers: dict[Generator, Pairer] = {}
+    knowledge = starter_knowledge()
+    return train_matcher(
+        Generator(knowledge, "train"),
+        Generator(knowledge, "dev"),
+        out,
+        _adjusted(MATCHER, epochs, seed),
+        replace(JUDGE, epochs=8, seed=seed),
+    )
 
-    def example(generator: Generator, rng: Random) -> Paired:
-        return (pairers.get(generator) or pairers.setdefault(generator, Pairer(generator))).draw(rng)
 
-    return train_matcher(*_generated(example, None), out, _adjusted(MATCHER, epochs, seed))
+def passage_judge(out: Path, epochs: int | None, seed: int) -> float:
+    return train_judge(*asyncio.run(passage_examples(out, seed)), out / "passages", _adjusted(JUDGE, epochs, seed))
 
 
-def _generated(example: Callable[[Generator, Random], T], dev: Path | None) -> tuple[Callable[[Random], list[T]], list[T]]:
+def _generated(
+    example: Callable[[Generator, Random], T], dev: Path | None
+) -> tuple[Callable[[Random], list[T]], list[T]]:
     if dev:
         raise InvalidInputError("--dev goes with --train.")
     knowledge, rng = starter_knowledge(), Random(0)
@@ -84,7 +109,9 @@ def _read(read: Callable[[Path], Sequence[T]], train: Path, dev: Path | None, se
     if dev:
         return examples, list(read(dev))
     if len(examples) < 10:
-        raise InvalidInputError(f"{train.name} has only {len(examples)} examples, too few to set some aside. Give --dev.")
+        raise InvalidInputError(
+            f"{train.name} has only {len(examples)} examples, too few to set some aside. Give --dev."
+        )
     Random(seed).shuffle(examples)
     return examples[len(examples) // 10 :], examples[: len(examples) // 10]
 

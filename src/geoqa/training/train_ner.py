@@ -46,7 +46,9 @@ def train_ner(
     def tags(example: Tagged) -> list[int]:
         tags = [4 * len(types)] * len(example.text)
         for span in example.spans:
-            tags[span.start : span.end] = [part * len(types) + types.index(span.type) for part in parts(span.end - span.start)]
+            tags[span.start : span.end] = [
+                part * len(types) + types.index(span.type) for part in parts(span.end - span.start)
+            ]
         return tags
 
     def score() -> float:
@@ -54,7 +56,9 @@ def train_ner(
         for start in range(0, len(ordered), 128):
             batch = ordered[start : start + 128]
             for each, emissions in zip(batch, network(lattices(batch)).cpu().numpy(), strict=True):
-                pairs.append((each.spans, best_spans(Chart(emissions[: len(each.text)], network.moves.tolist()), types)))
+                pairs.append(
+                    (each.spans, best_spans(Chart(emissions[: len(each.text)], network.moves.tolist()), types))
+                )
         return span_scores(pairs)["f1"]
 
     checkpoint = out / "ner.checkpoint"

@@ -34,7 +34,13 @@ class Attribute(Reading):
             return Outcome("no_data", absent(self.subjects[0], say("absent:asked")).text)
         values = list(dict.fromkeys(fact.subject if self.inverse else fact.object for fact in chosen))
         if self.count and not _is_stored_count(chosen):
-            text = say("counted", name=listed(self.subjects), predicate=self.predicates[0], count=len(values), values=listed(values))
+            text = say(
+                "counted",
+                name=listed(self.subjects),
+                predicate=self.predicates[0],
+                count=len(values),
+                values=listed(values),
+            )
             return Outcome("answered", text, [str(len(values))], facts)
         facts += [fact for fact in fetched if fact.predicate in self.also]
         return Outcome("answered", statements(facts), values, facts)
@@ -60,7 +66,11 @@ class Attribute(Reading):
 
 
 def _is_stored_count(facts: Sequence[Fact]) -> bool:
-    return not facts[0].relation and facts[0].predicate != ALIAS and (len(facts) == 1 or bool(parse_quantity(facts[0].object)))
+    return (
+        not facts[0].relation
+        and facts[0].predicate != ALIAS
+        and (len(facts) == 1 or bool(parse_quantity(facts[0].object)))
+    )
 
 
 def absent(name: str, what: str, intent: str = "End2Rel") -> Refusal:
@@ -69,7 +79,9 @@ def absent(name: str, what: str, intent: str = "End2Rel") -> Refusal:
 
 def _plan(parse: Parse, tools: Tools) -> Plans:
     mentions = linking.subjects(parse)
-    if len(mentions) > 1 and all(parse.between(*pair) in WORDS["and"] for pair in zip(mentions, mentions[1:], strict=False)):
+    if len(mentions) > 1 and all(
+        parse.between(*pair) in WORDS["and"] for pair in zip(mentions, mentions[1:], strict=False)
+    ):
         yield from _plan_for(mentions, parse, tools)
         return
     for mention in [each for each in mentions if each.names] or mentions[:1]:
@@ -79,13 +91,17 @@ def _plan(parse: Parse, tools: Tools) -> Plans:
 def _plan_for(mentions: Sequence[Mention], parse: Parse, tools: Tools) -> Plans:
     knowledge, said = tools.knowledge, parse.playing("predicate")
     names = tuple(linking.entity(mention, knowledge) for mention in mentions)
-    held = [each for each in knowledge.outgoing(names[0]) if all(each in knowledge.outgoing(name) for name in names[1:])]
+    held = [
+        each for each in knowledge.outgoing(names[0]) if all(each in knowledge.outgoing(name) for name in names[1:])
+    ]
     hint = linking.class_hint(parse, mentions)
     class_ = linking.class_of(hint, knowledge)
     if knowledge.is_a(names[0], class_) and hint and hint.start - mentions[0].end <= 2:  # 石英这种矿物
         class_ = ""
 
-    def offer(choices: Sequence[Choice], share: float, *, inverse: bool = False, also: Sequence[str] = ()) -> tuple[float, Reading]:
+    def offer(
+        choices: Sequence[Choice], share: float, *, inverse: bool = False, also: Sequence[str] = ()
+    ) -> tuple[float, Reading]:
         predicates = tuple(dict.fromkeys(choice.predicate for choice in choices))
         intent = {(DEFINITION,): "definition", (IS_A,): "type"}.get(predicates if not inverse else (), "End2Rel")
         weight = share * linking.coverage(parse, [*mentions, *said], names, predicates, knowledge)
@@ -118,7 +134,9 @@ def _plan_for(mentions: Sequence[Mention], parse: Parse, tools: Tools) -> Plans:
 
 OPERATOR = Operator(
     {"End2Rel": 1, "type": 0.9, "members": 0.8, "count": 0.8, "reverse": 0.8, "verify": 0.8, "definition": 0.6}
-    | dict.fromkeys(("label", "relation", "entity", "reasoning", "triple", "describe", "chain", "choice", "superlative"), 0.5)
+    | dict.fromkeys(
+        ("label", "relation", "entity", "reasoning", "triple", "describe", "chain", "choice", "superlative"), 0.5
+    )
     | dict.fromkeys(("End2End", "out_of_scope", "misread"), 0.4),
     _plan,
 )

@@ -16,6 +16,7 @@ from geoqa.qa.reading import Operator, Outcome, Plans, Reading, Refusal, Tools
 from geoqa.qa.wording import listed, say, statements
 from geoqa.qa.words import WORDS
 
+FEWEST = 3  # of a large class must have the number for one to be called the first
 FALLBACKS = 3  # predicates tried in turn, until one has the data
 
 
@@ -76,7 +77,9 @@ class Ranked(Reading):
         if self.direction in ("earlier", "later"):
             if quantity.dimension not in (DATE, TIME) or is_span_of_time(predicate):
                 return None
-            larger = (self.direction == "earlier") == (quantity.dimension == TIME)  # older is more Ma, but a smaller year
+            larger = (self.direction == "earlier") == (
+                quantity.dimension == TIME
+            )  # older is more Ma, but a smaller year
         elif quantity.dimension == DATE and not self.said:  # 谁更大 of birth years means older
             larger = not larger
         return quantity if larger else replace(quantity, low=-quantity.high, high=-quantity.low)
@@ -92,7 +95,9 @@ async def _ages(names: Sequence[str], tools: Tools) -> dict[str, Fact]:
     """For each time unit, the fact that gives its start: 三叶虫 is as old as its 时代."""
     knowledge = tools.knowledge
     predicates = {each for name in set(names) for each in knowledge.outgoing(name) if not is_span_of_time(each)}
-    dated = [each for each in sorted(predicates) if any(q.dimension == TIME for q in knowledge.quantities(each).values())]
+    dated = [
+        each for each in sorted(predicates) if any(q.dimension == TIME for q in knowledge.quantities(each).values())
+    ]
     oldest: dict[str, tuple[float, Fact]] = {}
     for fact in await tools.graph.outgoing(names, dated):
         age = parse_quantity(fact.object, fact.predicate)
@@ -113,7 +118,9 @@ class Compare(Ranked):
         if not ranking:
             return _INCOMPARABLE
         winners = [name for name in self.subjects if name in ranking.winners()]
-        text = self.verdict(winners, ranking, "more_degree" if len(self.subjects) == 2 else "most_degree") + statements(ranking.facts)
+        text = self.verdict(winners, ranking, "more_degree" if len(self.subjects) == 2 else "most_degree") + statements(
+            ranking.facts
+        )
         if not self.claim:
             return Outcome("answered", text, winners, ranking.facts)
         if len(winners) > 1 and len({(each.low, each.high) for each in ranking.scores.values()}) > 1:
@@ -149,12 +156,14 @@ class Among(Ranked):
         sparse = not ranking or (members is not None and 2 * len(ranking.scores) < len(members))
         if sparse and (stated := await self._stated(tools)):
             return stated
-        if not ranking:
+        if not ranking or (sparse and len(ranking.scores) < FEWEST):
             return _INCOMPARABLE
         winners = ranking.winners()
         text = say("among", count=len(ranking.scores), predicate=ranking.predicate, kind=group.kind)
         facts = ranking.about(winners)
-        return Outcome("answered", text + self.verdict(winners, ranking, "most_degree") + statements(facts), winners, facts)
+        return Outcome(
+            "answered", text + self.verdict(winners, ranking, "most_degree") + statements(facts), winners, facts
+        )
 
     def _ahead(self, ranking: Ranking) -> Outcome:
         (name,) = self.subjects
@@ -175,15 +184,21 @@ class Among(Ranked):
         return Outcome("answered", say("described", name=names[0]) + statements(facts), names, facts)
 
 
-def _measures(parse: Parse, masked: Sequence[Mention], values: Sequence[Mention], held: Iterable[str], tools: Tools) -> tuple[float, Ranked]:
+def _measures(
+    parse: Parse, masked: Sequence[Mention], values: Sequence[Mention], held: Iterable[str], tools: Tools
+) -> tuple[float, Ranked]:
     """The predicates that the question ranks by, best first."""
     knowledge, degree = tools.knowledge, parse.degree()
     word, direction = degree or ("", "")
     timed = direction in ("earlier", "later")
-    measurable = [each for each in held if knowledge.quantities(each) or (timed and each != IS_A and knowledge.leads_on(each))]
+    measurable = [
+        each for each in held if knowledge.quantities(each) or (timed and each != IS_A and knowledge.leads_on(each))
+    ]
     said = parse.playing("predicate")
     ranked = tools.chooser.rank(parse.sides(masked, values), measurable, said) if degree else []
-    predicates = tuple(each.predicate for each in ranked[:FALLBACKS] if each is ranked[0] or (each.share > 0.5 and not said))
+    predicates = tuple(
+        each.predicate for each in ranked[:FALLBACKS] if each is ranked[0] or (each.share > 0.5 and not said)
+    )
     return ranked[0].share if ranked else 0.0, Ranked((), predicates, direction=direction, word=word, said=bool(said))
 
 
@@ -205,21 +220,43 @@ def _plan_among(parse: Parse, tools: Tools, rivals: Sequence[Mention]) -> Plans:
     names = tuple(linking.entity(mention, knowledge) for mention in rivals)
     hint = linking.class_hint(parse)
     class_ = linking.class_of(hint, knowledge)
-    held = knowledge.outgoing(names[0]) if names else knowledge.member_predicates(class_) if class_ else knowledge.predicates
+    held = (
+        knowledge.outgoing(names[0])
+        if names
+        else knowledge.member_predicates(class_)
+        if class_
+        else knowledge.predicates
+    )
     places = [each for each in (*parse.playing("value"), *parse.playing("subject")) if each not in rivals]
     share, by = _measures(parse, [*rivals, *([hint] if hint else [])], places, held, tools)
     # 地壳中含量最高 is all said by 地壳丰度.
-    limits = [each for each in places if each.text not in WORDS["everywhere"] and not any(each.text in fold(p) for p in by.predicates)]
-    weight, group, used = read_group(replace(parse, mentions=[m for m in parse.mentions if parse.role(m) != "predicate"]), tools, limits, alone=False)
-    covered = linking.coverage(parse, [*used, *rivals, *places, *parse.playing("predicate")], [class_], by.predicates, knowledge)
+    limits = [
+        each
+        for each in places
+        if each.text not in WORDS["everywhere"] and not any(each.text in fold(p) for p in by.predicates)
+    ]
+    weight, group, used = read_group(
+        replace(parse, mentions=[m for m in parse.mentions if parse.role(m) != "predicate"]), tools, limits, alone=False
+    )
+    covered = linking.coverage(
+        parse, [*used, *rivals, *places, *parse.playing("predicate")], [class_], by.predicates, knowledge, aside=0.25
+    )
     phrase = ""
     if hint and by.word and not names and len(limits) < 2:
         scope = [limits[0].text] if limits else sorted(WORDS["everywhere"])
         measure = "".join(re.escape(each.text) for each in parse.playing("predicate")) or "[^,。;、最]{0,2}?"
         phrase = f"({'|'.join(map(re.escape, scope))})[上中]?{measure}最{by.word}的{re.escape(hint.text[:-1])}{re.escape(hint.text[-1])}{'?' * (len(hint.text) == 2)}(?!之一)"
-        if any(re.search(phrase, fold(knowledge.definition(name))) for name in knowledge.members(class_)[:2000]) and share * weight < 0.5:
+        if (
+            any(re.search(phrase, fold(knowledge.definition(name))) for name in knowledge.members(class_)[:2000])
+            and share * weight < 0.5
+        ):
             share, weight, by, group = 0.8, 1.0, replace(by, predicates=()), Group(class_)
-    yield share * weight * covered, Among(**vars(by) | {"subjects": names}, group=group, count=parse.labels["count"] > 0.5, phrase=phrase)
+    if not (class_ or hint or parse.playing("predicate")):  # with neither a class nor a measure, it is a guess
+        covered *= 0.5
+    yield (
+        share * weight * covered,
+        Among(**vars(by) | {"subjects": names}, group=group, count=parse.labels["count"] > 0.5, phrase=phrase),
+    )
     yield 1 - share * weight, Refusal(names, text=say("incomparable"))
 
 

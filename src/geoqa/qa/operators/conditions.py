@@ -32,7 +32,14 @@ class Condition:
 
 
 def read_condition(
-    mention: Mention, parse: Parse, subjects: Collection[Mention], values: Sequence[Mention], held: Sequence[str], tools: Tools, *, alone: bool
+    mention: Mention,
+    parse: Parse,
+    subjects: Collection[Mention],
+    values: Sequence[Mention],
+    held: Sequence[str],
+    tools: Tools,
+    *,
+    alone: bool,
 ) -> tuple[float, Condition]:
     """`held` are the predicates that it could be said of. Unless `alone`, each value has its own predicate, before it."""
     knowledge, said = tools.knowledge, parse.playing("predicate")
@@ -47,4 +54,6 @@ def read_condition(
     unsaid = next(each for each in ranked if each.predicate == UNSAID)
     if named and (named[0].odds > min(unsaid.odds, 0) or said):
         return named[0].share, Condition((named[0].predicate,), mention.text, entity, typed=mention.typed)
-    return 0.0 if said else unsaid.share, Condition(tuple(each.predicate for each in named), mention.text, entity, True, mention.typed)
+    return 0.0 if said else unsaid.share, Condition(
+        tuple(each.predicate for each in named), mention.text, entity, True, mention.typed
+    )

@@ -16,7 +16,8 @@ class Contrast(Reading):
         text, values, facts = "", [], []
         for predicate in dict.fromkeys([DEFINITION, *(fact.predicate for fact in fetched if fact.predicate != ALIAS)]):
             sides: list[list[Fact]] = [
-                [fact for fact in fetched if (fact.subject, fact.predicate) == (name, predicate)] for name in self.subjects
+                [fact for fact in fetched if (fact.subject, fact.predicate) == (name, predicate)]
+                for name in self.subjects
             ]
             sets = [{fact.object for fact in side} for side in sides]
             if not all(sides) or all(each == sets[0] for each in sets):

@@ -43,7 +43,9 @@ class Ancestry(Reading):
         if not values:
             return Outcome("no_data", absent(name, say("absent:type")).text)
         paths = ["→".join(_climb([name, fact.object], facts)) for fact in facts if fact.subject == name]
-        text = say("reasoning", name=name, values=listed(values), paths="；".join(list(dict.fromkeys(paths))[:PATHS_SHOWN]))
+        text = say(
+            "reasoning", name=name, values=listed(values), paths="；".join(list(dict.fromkeys(paths))[:PATHS_SHOWN])
+        )
         return Outcome("answered", text, values, facts)
 
 
@@ -62,7 +64,12 @@ class Link(Reading):
             return Outcome("no_data", say("no_path", first=first, second=second))
         values = [fact.predicate for fact in facts]
         wording = "direct" if {facts[0].subject, facts[0].object} == {first, second} else "indirect"
-        return Outcome("answered", say(wording, first=first, second=second, values=listed(values), arrows=arrows(facts)), values, facts)
+        return Outcome(
+            "answered",
+            say(wording, first=first, second=second, values=listed(values), arrows=arrows(facts)),
+            values,
+            facts,
+        )
 
 
 def _plan_one(intent: str, parse: Parse, tools: Tools) -> Plans:
@@ -98,6 +105,9 @@ def _plan_link(parse: Parse, tools: Tools) -> Plans:
 
 OPERATORS = (
     Operator({"definition": 1, "same": 1}, partial(_plan_one, "definition")),
-    *(Operator({intent: 1}, partial(_plan_one, intent)) for intent in ("label", "type", "relation", "entity", "reasoning", "triple")),
+    *(
+        Operator({intent: 1}, partial(_plan_one, intent))
+        for intent in ("label", "type", "relation", "entity", "reasoning", "triple")
+    ),
     Operator({"End2End": 1, "relation": 0.9}, _plan_link),
 )

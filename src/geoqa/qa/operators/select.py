@@ -72,7 +72,11 @@ async def _meeting(condition: Condition, tools: Tools) -> tuple[list[Fact], set[
     if name := condition.entity:
         # What is in 云南 is in 中国, and what holds 斜长石 holds 长石; but 寒武纪's 前一时代 says nothing of its parts.
         peers = set(condition.predicates) & set(knowledge.outgoing(name)) - WORDS["transitive"]
-        within = [] if peers else await tools.graph.descendants(name, sorted(WORDS["transitive"] & set(knowledge.predicates)))
+        within = (
+            []
+            if peers
+            else await tools.graph.descendants(name, sorted(WORDS["transitive"] & set(knowledge.predicates)))
+        )
         objects += [name, *(fact.subject for fact in within)]
     return await tools.graph.incoming(objects, condition.predicates), borderline
 
@@ -83,12 +87,16 @@ def instances(names: Iterable[str], knowledge: Knowledge) -> list[str]:
     leaves = [name for name in names if not knowledge.is_class(name)]
     counts = Counter(predicate for name in leaves[:500] for predicate in knowledge.outgoing(name))
     typical = {each for each, count in counts.items() if 2 * count >= len(leaves[:500])} - {IS_A, DEFINITION, ALIAS}
-    return [name for name in names if not knowledge.is_class(name) or 2 * len(typical.intersection(knowledge.outgoing(name))) > len(typical)] or names
+    return [
+        name
+        for name in names
+        if not knowledge.is_class(name) or 2 * len(typical.intersection(knowledge.outgoing(name))) > len(typical)
+    ] or names
 
 
 @dataclass(frozen=True)
 class Select(Reading):
-    group: Group = Group()  # noqa: RUF009 (frozen)
+    group: Group = Group()
     count: bool = False
 
     async def run(self, tools: Tools) -> Outcome:
@@ -119,10 +127,18 @@ class Kinds(Attribute):
         outcome = await super().run(tools)
         members = instances(tools.knowledge.members(self.subjects[0]), tools.knowledge)
         others = [name for name in members if name not in {fact.object for fact in outcome.facts}]
-        return replace(outcome, text=outcome.text + say("examples", name=self.subjects[0], values=listed(others, EXAMPLES))) if others else outcome
+        return (
+            replace(
+                outcome, text=outcome.text + say("examples", name=self.subjects[0], values=listed(others, EXAMPLES))
+            )
+            if others
+            else outcome
+        )
 
 
-def read_group(parse: Parse, tools: Tools, values: Sequence[Mention], *, alone: bool) -> tuple[float, Group, list[Mention]]:
+def read_group(
+    parse: Parse, tools: Tools, values: Sequence[Mention], *, alone: bool
+) -> tuple[float, Group, list[Mention]]:
     """The group, its weight, and the mentions that it uses. `alone`: the question has no other predicate."""
     knowledge = tools.knowledge
     hint = linking.class_hint(parse, values)
@@ -133,7 +149,9 @@ def read_group(parse: Parse, tools: Tools, values: Sequence[Mention], *, alone: 
             linking.entity(mention, knowledge)
         among = knowledge.member_predicates(class_) if class_ else dict.fromkeys(knowledge.predicates)
         held = [each for each in among if _may_hold(each, mention, knowledge)]
-        share, condition = read_condition(mention, parse, [hint] if hint else [], values, held, tools, alone=alone and len(values) == 1)
+        share, condition = read_condition(
+            mention, parse, [hint] if hint else [], values, held, tools, alone=alone and len(values) == 1
+        )
         weight *= share
         conditions.append(condition)
     group = Group(class_, hint.text if hint and not class_ else "", tuple(conditions))
@@ -145,36 +163,52 @@ def _may_hold(predicate: str, mention: Mention, knowledge: Knowledge) -> bool:
     if any(predicate in knowledge.holding(value) for value in probe.spellings(predicate, knowledge)):
         return True
     for name in mention.names:
-        inner = predicate not in knowledge.outgoing(name) and not WORDS["transitive"].isdisjoint(knowledge.incoming(name))
+        inner = predicate not in knowledge.outgoing(name) and not WORDS["transitive"].isdisjoint(
+            knowledge.incoming(name)
+        )
         if predicate in knowledge.incoming(name) or (inner and predicate != IS_A and knowledge.leads_on(predicate)):
             return True
     asked = probe.quantity(predicate)
     return any(asked.measured_like(stored) for stored in knowledge.quantities(predicate).values()) if asked else False
 
 
-def _plan(parse: Parse, tools: Tools) -> Plans:
-    knowledge, count = tools.knowledge, parse.labels["count"] > 0.5
-    values = [each for each in parse.playing("value") if each.text not in WORDS["everywhere"]]
+def _given(parse: Parse) -> list[Mention]:
+    """The values that narrow the class. Beside a class word, any other name is one."""
+    values = parse.playing("value")
     if not values and parse.playing("class"):
         values = parse.playing("subject") or parse.playing("class")[:-1]
-    if values:
+    return [each for each in values if each.text not in WORDS["everywhere"]]
+
+
+def _plan_filter(parse: Parse, tools: Tools) -> Plans:
+    if values := _given(parse):
         weight, group, used = read_group(parse, tools, values, alone=True)
         predicates = tuple(each.predicates[0] for each in group.conditions if each.predicates and not each.unsaid)
-        covered = linking.coverage(parse, [*used, *parse.playing("predicate")], [group.class_], predicates, knowledge)
-        yield weight * covered, Select((), predicates, group=group, count=count)
+        covered = linking.coverage(
+            parse, [*used, *parse.playing("predicate")], [group.class_], predicates, tools.knowledge
+        )
+        yield weight * covered, Select((), predicates, group=group, count=parse.labels["count"] > 0.5)
         yield 1 - weight, Refusal(text=say("no_match"))
-        return
-    for mention in (parse.playing("class") or linking.subjects(parse))[-1:]:
+
+
+def _plan_members(parse: Parse, tools: Tools) -> Plans:
+    knowledge, count = tools.knowledge, parse.labels["count"] > 0.5
+    for mention in (parse.playing("class") or linking.subjects(parse))[-1:] if not _given(parse) else ():
         name = linking.class_of(mention, knowledge) or linking.entity(mention, knowledge)
-        weight = linking.coverage(parse, [mention], [name], (), knowledge)
+        weight = linking.coverage(parse, [mention], [name], (), knowledge, aside=0.25)
         # 有几种 and 有哪些 must agree, so both are put to the matcher in the same words.
         held = knowledge.outgoing(name)
         counts = tools.chooser.rank(say("probe:count", name=THING), filter(knowledge.quantities, held)) if count else []
-        kinds = tools.chooser.rank(say("probe:kinds", name=THING), [each for each in held if each != IS_A and not knowledge.quantities(each)])
-        if stored := next((each for each in counts[:1] + kinds[:1] if each.share > 0.7), None):
+        kinds = tools.chooser.rank(
+            say("probe:kinds", name=THING), [each for each in held if each != IS_A and not knowledge.quantities(each)]
+        )
+        if stored := next((each for each in counts[:1] + kinds[:1] if each.share > 0.6), None):
             yield weight, Kinds((name,), (stored.predicate,), count=count)
-        else:
+        elif knowledge.is_class(name):
             yield weight, Select((name,), group=Group(name), count=count)
 
 
-OPERATOR = Operator({"members": 1, "reverse": 1, "count": 1, "describe": 0.6, "End2Rel": 0.35}, _plan)
+OPERATORS = (
+    Operator({"reverse": 1, "count": 1, "members": 0.9, "describe": 0.6, "End2Rel": 0.4}, _plan_filter),
+    Operator({"members": 1, "count": 1}, _plan_members),
+)

@@ -32,7 +32,9 @@ async def check(name: str, claim: Condition, tools: Tools) -> Finding:
     facts = await tools.graph.outgoing([name], claim.predicates)
     findings = []
     for predicate in claim.predicates:
-        finding = await _check_value(name, predicate, [fact for fact in facts if fact.predicate == predicate], claim, tools)
+        finding = await _check_value(
+            name, predicate, [fact for fact in facts if fact.predicate == predicate], claim, tools
+        )
         if finding.holds:
             return finding
         if finding.holds is False and (not claim.unsaid or _is_its_kind(predicate, claim, knowledge)):
@@ -56,7 +58,11 @@ def _is_its_kind(predicate: str, claim: Condition, knowledge: Knowledge) -> bool
 async def _check_value(name: str, predicate: str, facts: list[Fact], claim: Condition, tools: Tools) -> Finding:
     knowledge = tools.knowledge
     spellings = {claim.entity, *claim.spellings(predicate, knowledge)}
-    if same := [f for f in facts if f.object in spellings or fold(f.object) == claim.text or knowledge.is_a(f.object, claim.entity)]:
+    if same := [
+        f
+        for f in facts
+        if f.object in spellings or fold(f.object) == claim.text or knowledge.is_a(f.object, claim.entity)
+    ]:
         return Finding(True, same)
     if asked := claim.quantity(predicate):
         if claim.unsaid and not _is_its_kind(predicate, claim, knowledge):
@@ -83,8 +89,14 @@ async def _check_value(name: str, predicate: str, facts: list[Fact], claim: Cond
         return Finding(False if claim.entity and not inside and (peers or not classed) else None, facts)
     stored = fold(fact.object)
     # A value that is not in use, or is only worded differently (红色, 砖红色), contradicts nothing.
-    distinct = (_is_its_kind(predicate, claim, knowledge) or (claim.text.isascii() and stored.isascii())) and bool(knowledge.holding(fact.object))
-    reworded = (claim.text in stored or stored in claim.text) and not stored.isascii() and stored.strip("不无非半") != claim.text.strip("不无非半")
+    distinct = (_is_its_kind(predicate, claim, knowledge) or (claim.text.isascii() and stored.isascii())) and bool(
+        knowledge.holding(fact.object)
+    )
+    reworded = (
+        (claim.text in stored or stored in claim.text)
+        and not stored.isascii()
+        and stored.strip("不无非半") != claim.text.strip("不无非半")
+    )
     return Finding(False if distinct and not reworded else None, facts)
 
 
@@ -92,7 +104,9 @@ async def _check_class(name: str, class_: str, tools: Tools) -> Finding:
     knowledge = tools.knowledge
     facts = await tools.graph.ancestors(name, [IS_A])
     if knowledge.is_a(name, class_):
-        return Finding(True, [fact for fact in facts if fact.object == class_ or class_ in knowledge.ancestors(fact.object)])
+        return Finding(
+            True, [fact for fact in facts if fact.object == class_ or class_ in knowledge.ancestors(fact.object)]
+        )
     direct = [fact for fact in facts if fact.subject == name]
     branch = _other_branch(name, class_, knowledge)
     linked = branch and any(class_ in (fact.subject, fact.object) for fact in await tools.graph.around(name))
@@ -153,7 +167,9 @@ class EitherOr(Reading):
 def _read_claims(parse: Parse, tools: Tools, *, options: bool) -> tuple[float, str, tuple[Condition, ...]] | None:
     knowledge = tools.knowledge
     subjects = linking.subjects(parse)[:1]
-    others = [each for each in parse.mentions if each not in subjects and parse.role(each) in ("value", "class", "subject")]
+    others = [
+        each for each in parse.mentions if each not in subjects and parse.role(each) in ("value", "class", "subject")
+    ]
     if not subjects or not others:
         return None
     name = linking.entity(subjects[0], knowledge)
@@ -172,7 +188,13 @@ def _read_claims(parse: Parse, tools: Tools, *, options: bool) -> tuple[float, s
 
 
 def _read_claim(
-    mention: Mention, name: str, parse: Parse, subjects: list[Mention], values: list[Mention], held: list[str], tools: Tools
+    mention: Mention,
+    name: str,
+    parse: Parse,
+    subjects: list[Mention],
+    values: list[Mention],
+    held: list[str],
+    tools: Tools,
 ) -> tuple[float, Condition]:
     knowledge, said = tools.knowledge, parse.playing("predicate")
     if mention.names == (name,):
@@ -183,7 +205,13 @@ def _read_claim(
     as_class = claim.predicates == (IS_A,) or (not said and share < 0.5 and parse.role(mention) == "class")
     if as_class or (claim.unsaid and mention.is_class and knowledge.is_a(name, claim.entity)):
         # 石英是三方晶系吗 and 寒武纪属于古生代吗 sound like questions of class, and are not.
-        others = [each for each in held if each != IS_A and (each in WORDS["transitive"] or not knowledge.leads_on(each)) and _is_its_kind(each, claim, knowledge)]
+        others = [
+            each
+            for each in held
+            if each != IS_A
+            and (each in WORDS["transitive"] or not knowledge.leads_on(each))
+            and _is_its_kind(each, claim, knowledge)
+        ]
         if others and not knowledge.is_a(name, claim.entity):
             return max(share, 0.8), Condition(tuple(others), claim.text, claim.entity, True)
         return max(share, 0.8), Condition((IS_A,), claim.text, claim.entity)

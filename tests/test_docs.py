@@ -1,0 +1,34 @@
+"""Every route, setting and command is in the manual."""
+
+import re
+from pathlib import Path
+
+import pytest
+import typer.main
+
+from geoqa.app import cli
+from geoqa.app.api import create_app
+from geoqa.app.settings import Settings
+
+ROOT = Path(__file__).parents[1]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+MANUAL = "\n".join(page.read_text("utf-8") for page in PAGES)
+
+
+def commands(group, prefix):
+    for name, command in group.commands.items():
+        yield from commands(command, f"{prefix} {name}") if hasattr(command, "commands") else [f"{prefix} {name}"]
+
+
+def test_routes_settings_and_commands(tmp_path):
+    routes = create_app(Settings(data_dir=tmp_path)).openapi()["paths"]
+    settings = [f"GEOQA_{name.upper()}" for name in Settings.model_fields]
+    assert [
+        each for each in (*routes, *settings, *commands(typer.main.get_command(cli.app), "geoqa")) if each not in MANUAL
+    ] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
