@@ -1,33 +1,28 @@
 """The /admin routes: sources, dictionaries, single facts and backups."""
 
 import logging
-from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
-from typing import Annotated, TypeVar
+from typing import Annotated
 
-from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Depends, FastAPI, File, Query, Response, UploadFile
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field
 
 from geoqa.app.admin_auth import AdminGate, admin_token
 from geoqa.app.admin_files import download, read_options, received
-from geoqa.app.settings import Settings
-from geoqa.core.errors import StoreUnavailableError, TooLargeError
+from geoqa.app.services import Services, Worker
 from geoqa.kg import backup, corrections, export
 from geoqa.kg.check import Finding, check_source
 from geoqa.kg.corrections import Changes, NewFact
 from geoqa.kg.manifest import Kind
 from geoqa.kg.options import HELP, ReadOptions
 from geoqa.kg.readers.report import Report
-from geoqa.kg.store import Listing, Store
+from geoqa.kg.store import Listing
 
 logger = logging.getLogger(__name__)
 
 _LOGGED_ROWS = 50_000  # a smaller load is over before anyone looks
 
-T = TypeVar("T")
 Options = Annotated[ReadOptions, Depends(read_options)]
 DryRun = Annotated[bool, Query(description=HELP["dry_run"])]
 Uploads = Annotated[list[UploadFile], File(description="One file, or several that belong together")]
@@ -54,35 +49,14 @@ class CorrectionBody(FactBody):
     old: str | None = Field(None, description="The object to replace; needed only if there are several")
 
 
-class _Worker:
-    """Runs the store's blocking calls off the event loop, one large job at a time so that memory stays bounded."""
-
-    def __init__(self, store: Store) -> None:
-        self.store = store
-        self._limiter = CapacityLimiter(1)
-
-    async def run(self, job: Callable[[], T]) -> T:
-        try:
-            return await to_thread.run_sync(job, limiter=self._limiter)
-        except MemoryError:
-            raise TooLargeError("The server has too little memory for this. Nothing was changed.") from None
-
-    async def change(self, job: Callable[[], T]) -> T:
-        """Then loads the new catalog, so that the next question does not wait for it."""
-        result = await self.run(job)
-        with suppress(StoreUnavailableError):  # the change is committed all the same
-            await self.store.graph()
-        return result
-
-
-def mount_admin(app: FastAPI, store: Store, settings: Settings) -> None:
-    app.add_middleware(AdminGate, token=admin_token(settings))
-    worker = _Worker(store)
+def mount_admin(app: FastAPI, services: Services) -> None:
+    app.add_middleware(AdminGate, token=admin_token(services.settings))
+    worker = services.worker
     for router in _sources(worker), _dictionaries(worker), _facts(worker), _backups(worker):
         app.include_router(router, prefix="/admin", dependencies=[Depends(bearer)])
 
 
-def _collection(worker: _Worker, kind: Kind, plural: str) -> APIRouter:
+def _collection(worker: Worker, kind: Kind, plural: str) -> APIRouter:
     """What sources and dictionaries have in common."""
     router, store = APIRouter(prefix=f"/{plural}", tags=[plural]), worker.store
 
@@ -105,7 +79,7 @@ def _collection(worker: _Worker, kind: Kind, plural: str) -> APIRouter:
     return router
 
 
-def _sources(worker: _Worker) -> APIRouter:
+def _sources(worker: Worker) -> APIRouter:
     router, store = _collection(worker, "source", "sources"), worker.store
 
     @router.put("/{name}", summary="Load a source, or replace it whole")
@@ -134,7 +108,7 @@ def _sources(worker: _Worker) -> APIRouter:
     return router
 
 
-def _dictionaries(worker: _Worker) -> APIRouter:
+def _dictionaries(worker: Worker) -> APIRouter:
     router, store = _collection(worker, "dictionary", "dictionaries"), worker.store
 
     @router.put("/{name}", summary="Load a dictionary, or replace it whole")
@@ -155,7 +129,7 @@ def _dictionaries(worker: _Worker) -> APIRouter:
     return router
 
 
-def _facts(worker: _Worker) -> APIRouter:
+def _facts(worker: Worker) -> APIRouter:
     router, store = APIRouter(prefix="/facts", tags=["facts"]), worker.store
 
     @router.get("", summary="List the facts that were added or withdrawn one at a time")
@@ -177,7 +151,7 @@ def _facts(worker: _Worker) -> APIRouter:
     return router
 
 
-def _backups(worker: _Worker) -> APIRouter:
+def _backups(worker: Worker) -> APIRouter:
     router, store = APIRouter(prefix="/backup", tags=["backup"]), worker.store
 
     @router.get("", summary="Download everything", response_class=Response)

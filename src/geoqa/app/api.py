@@ -7,12 +7,16 @@ from importlib.metadata import version
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse, RedirectResponse
+from fastapi.responses import JSONResponse
 from fastapi_offline import FastAPIOffline
 
 from geoqa.app.admin import mount_admin
 from geoqa.app.ask import mount_ask
+from geoqa.app.extract_routes import mount_extract
+from geoqa.app.page import mount_page
+from geoqa.app.services import Services, Worker
 from geoqa.app.settings import Settings
+from geoqa.app.usage_routes import mount_usage
 from geoqa.core.errors import GeoqaError, InvalidInputError, NotFoundError, StoreUnavailableError, TooLargeError
 from geoqa.qa.answerer import Answerer
 
@@ -44,11 +48,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         swagger_ui_parameters={"tryItOutEnabled": True, "validatorUrl": None},
         exception_handlers={GeoqaError: _refused, RequestValidationError: _malformed},
     )
-    mount_ask(app, answerer)
-
-    @app.get("/", include_in_schema=False)
-    async def home() -> Response:
-        return RedirectResponse("docs")
+    services = Services(settings, store, answerer, Worker(store))
+    mount_ask(app, answerer, mount_usage(app, services))
 
     @app.get("/healthz", tags=["health"], summary="The process is alive")
     async def healthz() -> dict[str, str]:
@@ -59,7 +60,9 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         await answerer.check_store()
         return {"status": "ready"}
 
-    mount_admin(app, store, settings)
+    mount_admin(app, services)
+    mount_extract(app, services)
+    mount_page(app, services)
     return app
 
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import to_json
 from starlette.requests import ClientDisconnect
 
+from geoqa.app.usage_routes import Record
 from geoqa.core import limits
 from geoqa.core.errors import InvalidInputError, TooLargeError
 from geoqa.qa.answerer import Answerer
@@ -42,7 +43,7 @@ class AskBody(BaseModel):
     context: ContextBody | None = None
 
 
-def mount_ask(app: FastAPI, answerer: Answerer) -> None:
+def mount_ask(app: FastAPI, answerer: Answerer, record: Record) -> None:
     schema = {
         "type": "object",
         "required": ["question"],
@@ -74,7 +75,9 @@ def mount_ask(app: FastAPI, answerer: Answerer) -> None:
         except ValidationError as error:
             raise RequestValidationError(error.errors()) from None
         context = Context(**body.context.model_dump()) if body.context else None
-        return Response(to_json(await answerer.ask(body.question, context)), media_type="application/json")
+        reply = await answerer.ask(body.question, context)
+        record(body.question, reply)
+        return Response(to_json(reply), media_type="application/json")
 
 
 async def _read(request: Request) -> bytes:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from geoqa.app import data_commands, model_commands, terminal
+from geoqa.app import data_commands, extract_commands, model_commands, terminal, usage_commands
 from geoqa.core.errors import GeoqaError
 
 app = typer.Typer(
@@ -54,6 +54,8 @@ def ask(question: str, as_json: data_commands.AsJson = False) -> None:
 
 
 data_commands.register(app)
+extract_commands.register(app)
+usage_commands.register(app)
 model_commands.register(app)
 
 

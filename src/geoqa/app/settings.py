@@ -22,6 +22,8 @@ class Settings(BaseSettings):
     neo4j_password: SecretStr | None = None
     neo4j_database: str = "neo4j"
     model_dir: Path | None = None
+    keep_questions: bool = True
+    keep_questions_days: int = Field(default=90, ge=1)
 
     def neo4j_address(self) -> "Neo4jAddress | None":
         from geoqa.kg.engine import Neo4jAddress

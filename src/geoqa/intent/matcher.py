@@ -72,7 +72,9 @@ class Comparer:
         else:
             evidence[1, len(SPECIAL) :] = (shares - evidence[2])[len(SPECIAL) :]
             # A compound is a kind of its head: 湖泊宽度 is a 宽度.
-            head = next((found for start in range(1, len(name) - 1) if (found := self._concepts_of.get(name[start:]))), [])
+            head = next(
+                (found for start in range(1, len(name) - 1) if (found := self._concepts_of.get(name[start:]))), []
+            )
             evidence[1, head] = np.maximum(evidence[1, head], 0.8)
         for concept in np.flatnonzero(evidence[1] > 0.02):
             for asked, fit in self._answers[concept]:

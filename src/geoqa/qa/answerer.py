@@ -37,12 +37,15 @@ class Answerer:
             raise InvalidInputError("The question is empty.")
         return await self._on_current_graph(partial(self._answer, question, context))
 
+    def knowledge(self, graph: Graph) -> Knowledge:
+        return self._knowledge(graph.catalog)
+
     async def check_store(self) -> None:
         await self._on_current_graph(Graph.confirm)
 
     async def warm_up(self) -> None:
         """So that the first question does not wait for the graph to load."""
-        knowledge = self._knowledge((await self._store.graph()).catalog)
+        knowledge = self.knowledge(await self._store.graph())
         for question in suggest(Refusal(), None, knowledge)[:1]:
             await self.ask(question[: limits.QUESTION_CHARS])
 
@@ -55,7 +58,7 @@ class Answerer:
         raise StoreUnavailableError("The graph keeps changing. Ask again in a moment.")
 
     async def _answer(self, question: str, context: Context | None, graph: Graph) -> Reply:
-        tools = self._reader.tools(graph, self._knowledge(graph.catalog))
+        tools = self._reader.tools(graph, self.knowledge(graph))
         as_sent = self._reader.understand(question, {}, tools)
         found, outcome = await self._follow_up(as_sent, context, tools) or await self._run(as_sent, tools)
         await graph.confirm()  # a refusal, too, must come from the current graph

@@ -1,0 +1,7 @@
+"""`geoqa questions`."""
+
+import typer
+
+
+def register(app: typer.Typer) -> None:
+    pass

@@ -1,0 +1,1 @@
+"""What was asked: counts, flags and the labelling queue."""
