@@ -1,6 +1,8 @@
 """The /admin routes, on a bare app: they need no models."""
 
 import stat
+import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,9 +14,11 @@ from pydantic import SecretStr
 from geoqa.app import api
 from geoqa.app.admin import mount_admin
 from geoqa.app.admin_auth import admin_token
+from geoqa.app.services import Services, Worker
 from geoqa.app.settings import Settings
 from geoqa.core import limits
 from geoqa.core.errors import GeoqaError, InvalidInputError
+from geoqa.kg.embedded import EmbeddedEngine
 
 FACTS = "subject,predicate,object\n石英,硬度,7\n石英,属于,矿物\n"
 
@@ -22,7 +26,7 @@ FACTS = "subject,predicate,object\n石英,硬度,7\n石英,属于,矿物\n"
 def client_of(settings: Settings) -> Iterator[TestClient]:
     store = settings.open_store(starter=False)
     app = FastAPI(exception_handlers={GeoqaError: api._refused})
-    mount_admin(app, store, settings)
+    mount_admin(app, Services(settings, store, None, Worker(store)))
     with TestClient(app, headers={"Authorization": f"Bearer {admin_token(settings)}"}) as client:
         yield client
         client.portal.call(store.aclose)
@@ -82,6 +86,36 @@ def test_a_backup_is_downloaded_and_put_back(client: TestClient) -> None:
     assert upload(client, "backup", saved[:-40]).status_code == 422
     assert upload(client, "backup", saved).status_code == 200
     assert len(rows(client, "a")) == 2
+
+
+def test_any_worker_lists_a_running_load(embedded: TestClient, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    seen, commit = [], EmbeddedEngine.commit
+    for other in client_of(Settings(data_dir=tmp_path)):
+
+        def watched(engine, manifest, other=other) -> None:
+            seen.append(other.get("/admin/progress").json())
+            commit(engine, manifest)
+
+        monkeypatch.setattr(EmbeddedEngine, "commit", watched)
+        upload(embedded, "sources/矿物", FACTS)
+        upload(embedded, "sources/矿物", "")
+        assert seen == [{"loads": [{"name": "矿物", "stage": "writing", "rows": 2}]}]
+        assert other.get("/admin/progress").json() == {"loads": []}
+
+
+def test_a_killed_load_is_not_listed(embedded: TestClient, tmp_path: Path) -> None:
+    script = (
+        "import sys, pathlib; from geoqa.kg.loads import announced\n"
+        "with announced(pathlib.Path(sys.argv[1]), 'a', print): print(flush=True); input()"
+    )
+    with subprocess.Popen(
+        [sys.executable, "-c", script, tmp_path], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as load:
+        load.stdout.readline()
+        assert embedded.get("/admin/progress").json() == {"loads": [{"name": "a", "stage": "waiting", "rows": 0}]}
+        load.kill()
+    assert embedded.get("/admin/progress").json() == {"loads": []}
+    assert not list((tmp_path / "loads").iterdir())
 
 
 def test_options_several_files_and_a_dry_run(embedded: TestClient) -> None:

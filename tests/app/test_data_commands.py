@@ -13,6 +13,7 @@ from typer.testing import CliRunner, Result
 
 from geoqa.app.admin import mount_admin
 from geoqa.app.data_commands import register
+from geoqa.app.services import Services, Worker
 from geoqa.app.settings import Settings
 from geoqa.core.errors import InvalidInputError
 from geoqa.kg import starter
@@ -65,6 +66,14 @@ def test_files_find_their_own_names_and_kinds(geoqa: Run) -> None:
     assert loaded(geoqa) == {"starter": 1, "a": 2, "graph": 1, "terms": 2}
     assert "replaced" in geoqa("import graph").stdout
     assert geoqa("export terms --dictionary").stdout == "石英\n萤石\n"
+
+
+def test_what_is_not_data_in_a_folder_is_skipped_and_reported(geoqa: Run, tmp_path: Path) -> None:
+    for name in "__init__.py", "README.txt", "map.png", ".DS_Store":
+        (tmp_path / "graph" / name).write_text('"""Not, a table', encoding="utf-8")
+    for output in geoqa("import graph").stdout, geoqa("check ./graph").stderr:
+        assert [name in output for name in ("__init__.py", "README.txt", "map.png", ".DS")] == [True, True, True, False]
+    assert loaded(geoqa)["graph"] == 1
 
 
 def test_delete_restore_and_the_starter_graph(geoqa: Run) -> None:
@@ -140,7 +149,8 @@ def test_the_manual_covers_every_command_option_and_route(tmp_path: Path) -> Non
     manual = (Path(__file__).parents[2] / "docs" / "data.md").read_text(encoding="utf-8")
     commands, service, settings = typer.Typer(), FastAPI(), Settings(data_dir=tmp_path)
     register(commands)
-    mount_admin(service, settings.open_store(starter=False), settings)
+    store = settings.open_store(starter=False)
+    mount_admin(service, Services(settings, store, None, Worker(store)))
     group = typer.main.get_command(commands)
     names = [f"geoqa {name}" for name in group.commands] + list(service.openapi()["paths"])
     names += [option.opts[0] for option in group.commands["import"].params if option.opts[0].startswith("--")]

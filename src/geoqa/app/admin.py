@@ -1,8 +1,9 @@
 """The /admin routes: sources, dictionaries, single facts and backups."""
 
 import logging
+from collections.abc import Callable
 from functools import partial
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from fastapi import APIRouter, Depends, FastAPI, File, Query, Response, UploadFile
 from fastapi.security import HTTPBearer
@@ -14,14 +15,16 @@ from geoqa.app.services import Services, Worker
 from geoqa.kg import backup, corrections, export
 from geoqa.kg.check import Finding, check_source
 from geoqa.kg.corrections import Changes, NewFact
+from geoqa.kg.engine import Progress
+from geoqa.kg.loads import Load, announced, running_loads
 from geoqa.kg.manifest import Kind
-from geoqa.kg.options import HELP, ReadOptions
+from geoqa.kg.options import HELP, InputFile, ReadOptions
 from geoqa.kg.readers.report import Report
 from geoqa.kg.store import Listing
 
 logger = logging.getLogger(__name__)
 
-_LOGGED_ROWS = 50_000  # a smaller load is over before anyone looks
+T = TypeVar("T")
 
 Options = Annotated[ReadOptions, Depends(read_options)]
 DryRun = Annotated[bool, Query(description=HELP["dry_run"])]
@@ -51,9 +54,33 @@ class CorrectionBody(FactBody):
 
 def mount_admin(app: FastAPI, services: Services) -> None:
     app.add_middleware(AdminGate, token=admin_token(services.settings))
-    worker = services.worker
-    for router in _sources(worker), _dictionaries(worker), _facts(worker), _backups(worker):
-        app.include_router(router, prefix="/admin", dependencies=[Depends(bearer)])
+    for routes in _sources, _dictionaries, _facts, _backups, _progress:
+        app.include_router(routes(services), prefix="/admin", dependencies=[Depends(bearer)])
+
+
+async def _load(
+    services: Services, name: str, uploads: list[UploadFile], job: Callable[[list[InputFile], Progress], T]
+) -> T:
+    """Runs a job on the uploaded files, listed under /admin/progress until questions are answered with its result."""
+    with announced(services.settings.data_dir, name, partial(logger.info, "Loading %r: %s, %d rows", name)) as progress:
+
+        def run() -> T:
+            with received(uploads) as files:
+                result = job(files, progress)
+            progress("indexing", 0)
+            return result
+
+        return await services.worker.change(run)
+
+
+def _progress(services: Services) -> APIRouter:
+    router = APIRouter(tags=["sources"])
+
+    @router.get("/progress", summary="List the loads that are running, in any worker or command")
+    def progress() -> dict[str, list[Load]]:
+        return {"loads": running_loads(services.settings.data_dir)}
+
+    return router
 
 
 def _collection(worker: Worker, kind: Kind, plural: str) -> APIRouter:
@@ -79,20 +106,16 @@ def _collection(worker: Worker, kind: Kind, plural: str) -> APIRouter:
     return router
 
 
-def _sources(worker: Worker) -> APIRouter:
-    router, store = _collection(worker, "source", "sources"), worker.store
+def _sources(services: Services) -> APIRouter:
+    store, worker = services.store, services.worker
+    router = _collection(worker, "source", "sources")
 
     @router.put("/{name}", summary="Load a source, or replace it whole")
     async def put_source(name: str, file: Uploads, options: Options, dry_run: DryRun = False) -> Report:
-        def progress(stage: str, rows: int) -> None:
-            if rows >= _LOGGED_ROWS:
-                logger.info("Source %r: %s, %d facts", name, stage, rows)
+        def load(files: list[InputFile], progress: Progress) -> Report:
+            return store.put_source(name, files, options, dry_run=dry_run, progress=progress)
 
-        def load() -> Report:
-            with received(file) as files:
-                return store.put_source(name, files, options, dry_run=dry_run, progress=progress)
-
-        return await worker.change(load)
+        return await _load(services, name, file, load)
 
     @router.get("/{name}", summary="Export a source", response_class=Response)
     async def get_source(name: str, format: Annotated[str, Query(description=HELP["format"])] = "csv") -> Response:
@@ -108,16 +131,16 @@ def _sources(worker: Worker) -> APIRouter:
     return router
 
 
-def _dictionaries(worker: Worker) -> APIRouter:
-    router, store = _collection(worker, "dictionary", "dictionaries"), worker.store
+def _dictionaries(services: Services) -> APIRouter:
+    store, worker = services.store, services.worker
+    router = _collection(worker, "dictionary", "dictionaries")
 
     @router.put("/{name}", summary="Load a dictionary, or replace it whole")
     async def put_dictionary(name: str, file: Uploads, options: Options, dry_run: DryRun = False) -> Report:
-        def load() -> Report:
-            with received(file) as files:
-                return store.put_dictionary(name, files, options, dry_run=dry_run)
+        def load(files: list[InputFile], progress: Progress) -> Report:
+            return store.put_dictionary(name, files, options, dry_run=dry_run, progress=progress)
 
-        return await worker.change(load)
+        return await _load(services, name, file, load)
 
     @router.get("/{name}", summary="Export a dictionary as TSV", response_class=Response)
     async def get_dictionary(name: str) -> Response:
@@ -129,8 +152,8 @@ def _dictionaries(worker: Worker) -> APIRouter:
     return router
 
 
-def _facts(worker: Worker) -> APIRouter:
-    router, store = APIRouter(prefix="/facts", tags=["facts"]), worker.store
+def _facts(services: Services) -> APIRouter:
+    router, store, worker = APIRouter(prefix="/facts", tags=["facts"]), services.store, services.worker
 
     @router.get("", summary="List the facts that were added or withdrawn one at a time")
     async def list_changes() -> Changes:
@@ -151,8 +174,8 @@ def _facts(worker: Worker) -> APIRouter:
     return router
 
 
-def _backups(worker: Worker) -> APIRouter:
-    router, store = APIRouter(prefix="/backup", tags=["backup"]), worker.store
+def _backups(services: Services) -> APIRouter:
+    router, store, worker = APIRouter(prefix="/backup", tags=["backup"]), services.store, services.worker
 
     @router.get("", summary="Download everything", response_class=Response)
     async def get_backup() -> Response:
@@ -160,11 +183,10 @@ def _backups(worker: Worker) -> APIRouter:
 
     @router.put("", summary="Make the store hold what a backup holds")
     async def put_backup(file: UploadFile) -> dict[str, list[Listing]]:
-        def load() -> dict[str, list[Listing]]:
-            with received([file]) as (saved,):
-                backup.restore_backup(store, saved.path)
+        def load(files: list[InputFile], progress: Progress) -> dict[str, list[Listing]]:
+            backup.restore_backup(store, files[0].path, progress)
             return {"sources": store.listing("source"), "dictionaries": store.listing("dictionary")}
 
-        return await worker.change(load)
+        return await _load(services, "backup", [file], load)
 
     return router

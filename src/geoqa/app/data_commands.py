@@ -3,8 +3,7 @@
 The store is imported inside each command, to keep `--help` instant.
 """
 
-from collections.abc import Iterable
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -17,6 +16,7 @@ from geoqa.core.errors import InvalidInputError
 from geoqa.kg.options import HELP, ReadOptions, parse_pairs
 
 if TYPE_CHECKING:
+    from geoqa.kg.engine import Progress
     from geoqa.kg.manifest import Kind
     from geoqa.kg.readers.report import Report
     from geoqa.kg.store import Store
@@ -88,24 +88,31 @@ def import_files(
         type=default_type,
         skip_bad_rows=skip_bad_rows,
     )
+
+    def show(report: "Report") -> None:
+        terminal.show(asdict(report) if as_json else terminal.report_lines(report))
+
     with _store() as store:
         if starter:
-            reports: Iterable[Report] = [store.put_starter(dry_run=dry_run)]
+            show(store.put_starter(dry_run=dry_run))
         elif neo4j:
             from geoqa.kg.engine import Neo4jAddress
             from geoqa.kg.readers.neo4j_graph import read_neo4j
 
             address = Neo4jAddress(neo4j, user, terminal.password("GEOQA_IMPORT_PASSWORD"), database)
-            table, report = read_neo4j(address, options, terminal.progress)
-            reports = [store.put_table(name or database, table, report, dry_run=dry_run, progress=terminal.progress)]
+            with _announced(name or database) as progress:
+                table, report = read_neo4j(address, options, progress)
+                show(store.put_table(name or database, table, report, dry_run=dry_run, progress=progress))
         else:
-            from geoqa.kg.batch import import_paths
+            from geoqa.kg.batch import batches, import_batch
 
-            reports = import_paths(
-                store, files or [], name, options, dictionaries=dictionary, dry_run=dry_run, progress=terminal.progress
-            )
-        for report in reports:
-            terminal.show(asdict(report) if as_json else terminal.report_lines(report))
+            for each, batch in batches(files or [], name, options).items():
+                with _announced(each) as progress:
+                    show(
+                        import_batch(
+                            store, each, batch, options, dictionary=dictionary, dry_run=dry_run, progress=progress
+                        )
+                    )
 
 
 def export(
@@ -140,14 +147,17 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Report what is probably wrong in a source. The exit status is 1 if there is an error."""
-    from geoqa.kg.batch import expand
+    from geoqa.kg.batch import together
     from geoqa.kg.check import check_source, check_table
     from geoqa.kg.readers import read_source
 
     with _store() as store:
         loaded = [listing.name for listing in store.listing("source")]
         if targets and not set(targets) <= set(loaded) and any(Path(target).exists() for target in targets):
-            table, _ = read_source([file for target in targets for file in expand(Path(target))])
+            batch = together(list(map(Path, targets)))
+            for note in batch.left_out:
+                typer.echo(f"skipped: {note.reason}", err=True)
+            table, _ = read_source(batch.files)
             findings = {" ".join(targets): check_table(table, store.tables().values())}
         else:
             findings = {name: check_source(store, name) for name in targets or loaded}
@@ -194,7 +204,8 @@ def restore(
         raise InvalidInputError("Give the name of a source or a dictionary, or --backup FILE.")
     with _store() as store:
         if backup_file is not None:
-            restore_backup(store, backup_file, terminal.progress)
+            with _announced("backup") as progress:
+                restore_backup(store, backup_file, progress)
             terminal.show(terminal.listing_lines(store.listing("source"), store.listing("dictionary")))
         elif name is not None:
             store.restore(_kind(dictionary), name)
@@ -269,6 +280,13 @@ def _store() -> "closing[Store]":
     from geoqa.app.settings import Settings
 
     return closing(Settings().open_store())
+
+
+def _announced(name: str) -> "AbstractContextManager[Progress]":
+    from geoqa.app.settings import Settings
+    from geoqa.kg.loads import announced
+
+    return announced(Settings().data_dir, name, terminal.progress)
 
 
 def _kind(dictionary: bool) -> "Kind":

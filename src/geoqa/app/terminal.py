@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from geoqa.kg.store import Listing
 
 _NOTES_SHOWN = 10  # of each action
-_PROGRESS_ROWS = 50_000  # a smaller load is over before anyone looks
 
 
 def show(output: Iterator[str] | Mapping[str, object] | list[object]) -> None:
@@ -36,9 +35,7 @@ def show(output: Iterator[str] | Mapping[str, object] | list[object]) -> None:
 
 
 def progress(stage: str, rows: int) -> None:
-    if rows < _PROGRESS_ROWS:
-        return
-    typer.echo(f"{stage}: {rows:,} facts" + ("\r" if sys.stderr.isatty() else "\n"), nl=False, err=True)
+    typer.echo(f"{stage}: {rows:,} rows".ljust(30) + ("\r" if sys.stderr.isatty() else "\n"), nl=False, err=True)
 
 
 def password(variable: str) -> str | None:
@@ -91,7 +88,9 @@ def report_lines(report: "Report") -> Iterator[str]:
     for note in report.notes:
         counts[note.action] += 1
         if counts[note.action] <= _NOTES_SHOWN:
-            place = [note.file] * (len(units) > 1) + [f"{units.get(note.file)} {note.line}"] * bool(note.line)
+            place = [note.file] * (len(units) > 1 and note.file in units) + [
+                f"{units.get(note.file)} {note.line}"
+            ] * bool(note.line)
             yield f"  {', '.join([note.action, *place])}: {note.reason}"
     if any(count > _NOTES_SHOWN for count in counts.values()):
         yield "  --json lists more lines."

@@ -1,49 +1,71 @@
 """Importing files and folders by path: which of them go together, under what name, and as what."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from geoqa.kg.engine import Progress
 from geoqa.kg.options import ReadOptions
 from geoqa.kg.readers.formats import peek
-from geoqa.kg.readers.report import Report
+from geoqa.kg.readers.report import Note, Report, printable
 from geoqa.kg.store import Store
 
-
-def expand(path: Path) -> list[Path]:
-    """A folder's files, less hidden ones, Office's lock files and a README."""
-    if not path.is_dir():
-        return [path]
-    return sorted(
-        f for f in path.iterdir() if f.is_file() and not f.name.lower().startswith((".", "~$", "readme", "license"))
-    )
+# A file that is named is read whatever its name. Of a folder's files, only these are.
+DATA_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".json", ".jsonl", ".ndjson", ".ttl", ".nt", ".cypher", ".scel")
+_ABOUT_THE_DATA = ("readme", "license", "licence", "requirements")
 
 
-def import_paths(
-    store: Store,
-    paths: Sequence[Path],
-    name: str | None,
-    options: ReadOptions,
-    *,
-    dictionaries: bool,
-    dry_run: bool,
-    progress: Progress,
-) -> Iterator[Report]:
-    """Files that can only be term lists load as dictionaries, asked or not."""
-    for group_name, files in _groups(paths, name, options).items():
-        if dictionaries or all(peek(file, options) == "terms" for file in files):
-            yield store.put_dictionary(group_name, files, options, dry_run=dry_run)
-        else:
-            yield store.put_source(group_name, files, options, dry_run=dry_run, progress=progress)
+@dataclass
+class Batch:
+    """Files that load together."""
+
+    files: list[Path] = field(default_factory=list)
+    left_out: list[Note] = field(default_factory=list)
+
+    def add(self, path: Path) -> None:
+        if not path.is_dir():
+            self.files.append(path)
+            return
+        for entry in sorted(path.iterdir()):
+            name = entry.name.lower()
+            if name.startswith((".", "~$", "__pycache__")):  # nobody put these there
+                continue
+            if entry.is_dir():
+                self._leave(entry, "is a folder inside the folder")
+            elif name.startswith(_ABOUT_THE_DATA) or not name.endswith(DATA_SUFFIXES):
+                self._leave(entry, "is not data, by its name")
+            else:
+                self.files.append(entry)
+
+    def _leave(self, path: Path, why: str) -> None:
+        name = printable(path.name)
+        self.left_out.append(Note(name, 0, "skipped", f"{name} {why}. To read it, name it in the command"))
 
 
-def _groups(paths: Sequence[Path], name: str | None, options: ReadOptions) -> dict[str, list[Path]]:
+def together(paths: Sequence[Path]) -> Batch:
+    batch = Batch()
+    for path in paths:
+        batch.add(path)
+    return batch
+
+
+def batches(paths: Sequence[Path], name: str | None, options: ReadOptions) -> dict[str, Batch]:
     """Without a name, each file or folder loads under its own. neo4j-admin files only make sense together."""
     if name is not None:
-        return {name: [file for path in paths for file in expand(path)]}
-    if len(paths) > 1 and any(path.is_file() and peek(path, options) == "neo4j-admin" for path in paths):
-        return {paths[0].resolve().parent.name: [file for path in paths for file in expand(path)]}
-    groups: dict[str, list[Path]] = {}
+        return {name: together(paths)}
+    if len(paths) > 1 and any(peek(path, options) == "neo4j-admin" for path in paths):
+        return {paths[0].resolve().parent.name: together(paths)}
+    named: dict[str, Batch] = {}
     for path in paths:
-        groups.setdefault(path.resolve().name if path.is_dir() else path.stem.strip(), []).extend(expand(path))
-    return groups
+        named.setdefault(path.resolve().name if path.is_dir() else path.stem.strip(), Batch()).add(path)
+    return named
+
+
+def import_batch(
+    store: Store, name: str, batch: Batch, options: ReadOptions, *, dictionary: bool, dry_run: bool, progress: Progress
+) -> Report:
+    """Files that can only be term lists load as a dictionary, asked or not."""
+    terms = dictionary or all(peek(file, options) == "terms" for file in batch.files)
+    put = store.put_dictionary if terms else store.put_source
+    report = put(name, batch.files, options, dry_run=dry_run, progress=progress)
+    return replace(report, notes=[*batch.left_out, *report.notes])

@@ -10,6 +10,7 @@ from geoqa.kg.model import Query
 from geoqa.kg.table import FactTable
 
 Progress = Callable[[str, int], None]  # a stage, and how many rows it has done
+PROGRESS_ROWS = 10_000  # a reader reports this often
 
 # Where a look-up starts: at a subject (all its facts, or its relations only), at an entity or a value that is an
 # object, or nowhere but the predicate.

@@ -62,3 +62,4 @@ class Catalog:
     generation: str
     sources: Sequence[SourceIndex]
     dictionaries: Sequence[Dictionary]
+    bundled_starter: bool = False  # the source `starter` is the model-written one, not a user's file of that name

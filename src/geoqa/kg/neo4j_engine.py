@@ -153,7 +153,6 @@ class Neo4jWriter:
             self._run(cypher.WRITE_CHUNK, version=version, n=n, chunks=len(starts), data=data)
         if table is None:
             return
-        progress("writing", 0)
         for names, types in _batches(table.types.items()):
             self._run(cypher.WRITE_ENTITIES, version=version, names=names, types=types)
         done = 0

@@ -38,5 +38,10 @@ def load_snapshot(engine: Engine, manifest: Manifest, last: Snapshot | None) -> 
         or stored.load_dictionary(name, engine.blob(version.id))
         for name, version in reversed(manifest.live["dictionary"].items())
     }
-    catalog = Catalog(manifest.generation, [source.index for source in sources.values()], list(dictionaries.values()))
+    catalog = Catalog(
+        manifest.generation,
+        [source.index for source in sources.values()],
+        list(dictionaries.values()),
+        bundled_starter=any(source.version.bundled for source in sources.values()),
+    )
     return Snapshot(catalog, sources, dictionaries, engine.view(manifest))

@@ -48,12 +48,14 @@ class Transaction:
 
     def write_table(self, table: FactTable, progress: Progress = no_progress) -> Version:
         version = Version(len(table))
+        progress("writing", 0)
         self.writer.write(version.id, stored.dump_table(table), table, progress)
         return version
 
-    def write_dictionary(self, dictionary: Dictionary) -> Version:
+    def write_dictionary(self, dictionary: Dictionary, progress: Progress = no_progress) -> Version:
         version = Version(len(dictionary.terms))
-        self.writer.write(version.id, stored.dump_dictionary(dictionary), None, no_progress)
+        progress("writing", 0)
+        self.writer.write(version.id, stored.dump_dictionary(dictionary), None, progress)
         return version
 
 
@@ -115,11 +117,17 @@ class Store:
         return self._put(name, lambda change: change.write_table(table, progress), report, dry_run)
 
     def put_dictionary(
-        self, name: str, files: Files, options: ReadOptions | None = None, *, dry_run: bool = False
+        self,
+        name: str,
+        files: Files,
+        options: ReadOptions | None = None,
+        *,
+        dry_run: bool = False,
+        progress: Progress = no_progress,
     ) -> Report:
         check_name(name)
-        dictionary, report = read_dictionary(name, files, options)
-        return self._put(name, lambda change: change.write_dictionary(dictionary), report, dry_run)
+        dictionary, report = read_dictionary(name, files, options, progress)
+        return self._put(name, lambda change: change.write_dictionary(dictionary, progress), report, dry_run)
 
     def put_starter(self, *, dry_run: bool = False) -> Report:
         """Bring the bundled graph back, after the user replaced or deleted it."""

@@ -30,8 +30,10 @@ def read_source(
     return builder.finish()
 
 
-def read_dictionary(name: str, files: Files, options: ReadOptions | None = None) -> tuple[Dictionary, Report]:
-    builder = DictionaryBuilder(Log(options or ReadOptions()))
+def read_dictionary(
+    name: str, files: Files, options: ReadOptions | None = None, progress: Progress = no_progress
+) -> tuple[Dictionary, Report]:
+    builder = DictionaryBuilder(Log(options or ReadOptions()), progress)
     for file in _inputs(files):
         read_terms(file, builder)
     return builder.finish(name)

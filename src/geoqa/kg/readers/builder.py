@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import compress, islice
 
 from geoqa.core import limits
-from geoqa.kg.engine import Progress
+from geoqa.kg.engine import PROGRESS_ROWS, Progress
 from geoqa.kg.model import ALIAS, DEFINITION, IS_A, Triple
 from geoqa.kg.readers import vocabulary
 from geoqa.kg.readers.cells import UNTYPED, clean, type_name
@@ -12,7 +12,6 @@ from geoqa.kg.readers.report import FIRST, Log, Report, shown
 from geoqa.kg.table import FactTable
 
 _RESERVED = {IS_A: True, DEFINITION: False, ALIAS: False}  # whether it is a relation
-_PROGRESS_ROWS = 50_000
 _PREDICATES_SHOWN = 100
 
 
@@ -23,6 +22,7 @@ class Builder:
         self.offered = 0  # facts that readers have handed over, kept or not
         self._declared = 0
         self._progress = progress
+        progress("reading", 0)
         self._cleaned: dict[str, str] = {"": ""}  # also makes equal strings one object
         self._lines: dict[Triple, int] = {}
         self._relations: list[bool | None] = []
@@ -98,7 +98,7 @@ class Builder:
 
     def _count(self, line: int) -> None:
         self.offered += 1
-        if self.offered % _PROGRESS_ROWS == 0:
+        if self.offered % PROGRESS_ROWS == 0:
             self._progress("reading", self.offered)
         if self.offered > limits.SOURCE_FACTS:
             raise self.log.too_large(line, f"a source holds at most {limits.SOURCE_FACTS:,} facts. Split the file")

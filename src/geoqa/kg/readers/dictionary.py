@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 
 from geoqa.core import limits
+from geoqa.kg.engine import PROGRESS_ROWS, Progress
 from geoqa.kg.model import Dictionary
 from geoqa.kg.readers import vocabulary
 from geoqa.kg.readers.cells import TYPES, clean, is_number, type_name, unescape_formula
@@ -22,8 +23,10 @@ _PLAIN_LIST = "a term a line"
 
 
 class DictionaryBuilder:
-    def __init__(self, log: Log) -> None:
+    def __init__(self, log: Log, progress: Progress) -> None:
         self.log = log
+        self._progress = progress
+        progress("reading", 0)
         self._terms: dict[str, str] = {}
         self._aliases: dict[str, list[str]] = {}
         self._types: dict[str, str] = {}
@@ -41,6 +44,8 @@ class DictionaryBuilder:
             kept = f", and keeps its first type, {shown(known)}" if known and kind and kind != known else ""
             self.log.note(line, "merged", f"{shown(term)} is listed again{kept}")
         self._terms[term] = known or kind
+        if known is None and len(self._terms) % PROGRESS_ROWS == 0:
+            self._progress("reading", len(self._terms))
         for raw in aliases:
             alias = self._term(raw, line)
             if alias and alias != term and term not in self._aliases.setdefault(alias, []):
