@@ -1,0 +1,85 @@
+"""Sentences to candidate facts: runs the model, and carries the topic from one sentence to the next."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from geoqa.core import limits
+from geoqa.core.errors import TooLargeError
+from geoqa.core.text import fold
+from geoqa.extract.candidates import Candidate
+from geoqa.extract.infobox import Bounds, Entry, Infobox
+from geoqa.extract.inputs import TOPIC
+from geoqa.extract.sentences import Line, Sentence, sentences_of
+
+CONFIDENCE = 0.5  # the least, by default
+_NEW_TOPIC = 0.3
+_PARAGRAPH_DECAY = 0.93  # a topic that is not named again is a little less sure in each paragraph
+
+
+@dataclass(frozen=True, slots=True)
+class _Topic:
+    name: str = ""
+    confidence: float = 1.0
+
+
+def extract(
+    model: Infobox, lines: Iterable[Line], subject: str | None = None, document: str = "", least: float = CONFIDENCE
+) -> Iterator[Candidate]:
+    """`subject` is the topic at the start of every paragraph, until a sentence names another."""
+    topic = given = _Topic((subject or "").strip())
+    if len(given.name) > limits.NAME_CHARS:
+        raise TooLargeError(f"A subject has at most {limits.NAME_CHARS:,} characters.")
+    seen: set[tuple[str, str, str]] = set()
+    for sentence in sentences_of(lines):
+        if sentence.opens:
+            topic = given if given.name else _Topic(topic.name, topic.confidence * _PARAGRAPH_DECAY)
+        if sentence.opens or len(seen) > 1000:
+            seen.clear()
+        entries = list(model.entries(topic.name, sentence.text))
+        named = {
+            entry.value: _named(sentence.text, entry, given if given.name else topic)
+            for entry in entries
+            if entry.predicate == TOPIC and entry.confidence >= _NEW_TOPIC
+        }
+        for entry in entries:
+            if entry.predicate == TOPIC:
+                topic = named.get(entry.value, topic)
+                continue
+            about = topic if entry.subject is None else _subject(sentence.text, entry.subject, named)
+            candidate = _candidate(sentence, entry, about, document)
+            triple = (candidate.subject, candidate.predicate, candidate.object)
+            parts = set(map(fold, triple))
+            if candidate.confidence >= least and len(parts) == 3 and all(parts) and triple not in seen:
+                seen.add(triple)
+                yield candidate
+
+
+def _named(text: str, entry: Entry, known: _Topic) -> _Topic:
+    """Where the sentence spells the known topic out, its bounds are surer than the model's."""
+    start, end = entry.value
+    at = text.find(known.name, max(start - len(known.name) + 1, 0)) if known.name else -1
+    if 0 <= at <= start and at + len(known.name) >= end:
+        return _Topic(known.name)
+    # The square root, because the pointer to a subject has already paid for the same doubt.
+    return _Topic(text[start:end].strip(), entry.confidence**0.5)
+
+
+def _subject(text: str, bounds: Bounds, named: dict[Bounds, _Topic]) -> _Topic:
+    overlapping = (topic for (start, end), topic in named.items() if start < bounds[1] and bounds[0] < end)
+    return next(overlapping, _Topic(text[slice(*bounds)].strip()))
+
+
+def _candidate(sentence: Sentence, entry: Entry, about: _Topic, document: str) -> Candidate:
+    value = sentence.text[slice(*entry.value)]
+    start = entry.value[0] + value.index(value.strip())
+    return Candidate(
+        about.name,
+        entry.predicate_in(sentence.text).strip(),
+        value.strip(),
+        round(entry.confidence * about.confidence, 3),
+        sentence.origins[start],
+        sentence.origins[start + len(value.strip()) - 1] + 1,
+        sentence.text,
+        document=document,
+        page=sentence.page,
+    )
