@@ -1,16 +1,16 @@
-"""The admin token, and the gate that every /admin request passes before its body is read."""
+"""The tokens, and the gate that every /admin request passes before its body is read."""
 
 import logging
 import secrets
 import tempfile
+from functools import cache
 from pathlib import Path
 
 from filelock import FileLock
-from starlette.datastructures import Headers
-from starlette.exceptions import HTTPException
-from starlette.responses import JSONResponse
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
+from geoqa.app.access import at_most, has_token, header, level, route_path
+from geoqa.app.problems import problem
 from geoqa.app.settings import Settings
 from geoqa.core import limits
 from geoqa.core.errors import InvalidInputError, StoreUnavailableError
@@ -30,13 +30,28 @@ def admin_token(settings: Settings) -> str:
     try:
         if not path.exists():
             _create(path)
-        token = path.read_text(encoding="utf-8")
+        token = path.read_text(encoding="utf-8-sig", errors="replace")
     except OSError as error:
         raise StoreUnavailableError(
             f"The admin token cannot be kept in {path}: {error.strerror}. Set GEOQA_ADMIN_TOKEN or GEOQA_DATA_DIR."
         ) from error
-    logger.warning("GEOQA_ADMIN_TOKEN is not set. The generated admin token is in %s", path)
+    _announce(path)
     return _checked(token, str(path))
+
+
+def asking_tokens(settings: Settings) -> list[str]:
+    """Empty if anyone may ask."""
+    if settings.ask_token is None:
+        return []
+    tokens = [_checked(settings.ask_token.get_secret_value(), "GEOQA_ASK_TOKEN"), admin_token(settings)]
+    if tokens[0] == tokens[1]:
+        raise InvalidInputError("GEOQA_ASK_TOKEN is the admin token, so whoever may ask could delete. Choose another.")
+    return tokens
+
+
+@cache
+def _announce(path: Path) -> None:
+    logger.warning("GEOQA_ADMIN_TOKEN is not set. The generated admin token is in %s", path)
 
 
 def _create(path: Path) -> None:
@@ -53,9 +68,7 @@ def _checked(token: str, origin: str) -> str:
     token = token.strip()
     letters = "".join(filter(str.isalnum, token.lower()))
     if not token or letters in _PLACEHOLDERS or token.lower() in ("admin", "token", "<token>"):
-        raise InvalidInputError(
-            f"{origin} holds a placeholder. Put a random token there, or remove it and one is generated."
-        )
+        raise InvalidInputError(f"{origin} holds a placeholder. Put a random token there, or remove it.")
     if not (token.isascii() and token.isprintable()):
         raise InvalidInputError(f"{origin} must be printable ASCII, or no client could send it in a header.")
     return token
@@ -66,40 +79,16 @@ class AdminGate:
 
     def __init__(self, app: ASGIApp, token: str) -> None:
         self._app = app
-        self._token = token.encode()
+        self._tokens = [token.encode()]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or not _is_admin(scope):
+        if scope["type"] != "http" or level(route_path(scope)) != "admin":
             await self._app(scope, receive, send)
             return
-        headers = Headers(scope=scope)
-        scheme, _, given = headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not secrets.compare_digest(given.strip().encode("latin-1"), self._token):
-            detail = "Send the admin token, as the header Authorization: Bearer TOKEN."
-            await JSONResponse({"detail": detail}, 401, {"WWW-Authenticate": "Bearer"})(scope, receive, send)
+        if not has_token(scope, self._tokens):
+            await problem("Send the admin token, as the header Authorization: Bearer TOKEN.", 401)(scope, receive, send)
             return
-
-        upload = headers.get("content-type", "").lower().startswith("multipart/form-data")
+        upload = header(scope, b"content-type").lower().startswith(b"multipart/form-data")
         limit = limits.UPLOAD_BYTES if upload else limits.ADMIN_BODY_BYTES
         detail = f"{'An upload' if upload else 'A request that is not a multipart upload'} has at most {limit:,} bytes."
-        left = limit + (_FORM_BYTES if upload else 0)
-        declared = headers.get("content-length", "")
-        if declared.isdecimal() and (len(declared) > 18 or int(declared) > left):
-            await JSONResponse({"detail": detail}, 413)(scope, receive, send)
-            return
-
-        async def counted() -> Message:
-            nonlocal left
-            message = await receive()
-            left -= len(message.get("body", b""))
-            if left < 0:
-                raise HTTPException(413, detail)
-            return message
-
-        await self._app(scope, counted, send)
-
-
-def _is_admin(scope: Scope) -> bool:
-    """Behind a proxy, the path may or may not begin with the prefix that the service is mounted at."""
-    paths = (scope["path"], scope["path"].removeprefix(scope.get("root_path", "")))
-    return any(f"{path}/".startswith("/admin/") for path in paths)
+        await self._app(scope, at_most(limit + (_FORM_BYTES if upload else 0), detail, scope, receive), send)

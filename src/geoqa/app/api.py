@@ -5,28 +5,35 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
-from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi import FastAPI, Response
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.responses import PlainTextResponse
 from fastapi_offline import FastAPIOffline
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
+from geoqa.app import problems
+from geoqa.app.access import AskGate
 from geoqa.app.admin import mount_admin
+from geoqa.app.admin_auth import asking_tokens
+from geoqa.app.admission import Turnstile
+from geoqa.app.api_docs import mount_docs
 from geoqa.app.ask import mount_ask
 from geoqa.app.extract_routes import mount_extract
+from geoqa.app.metrics import Metrics
+from geoqa.app.observer import Observer
 from geoqa.app.page import mount_page
 from geoqa.app.services import Services, Worker
 from geoqa.app.settings import Settings
 from geoqa.app.usage_routes import mount_usage
-from geoqa.core.errors import GeoqaError, InvalidInputError, NotFoundError, StoreUnavailableError, TooLargeError
+from geoqa.core.errors import StoreUnavailableError
 from geoqa.qa.answerer import Answerer
 
 logger = logging.getLogger(__name__)
 
-_STATUS = {TooLargeError: 413, InvalidInputError: 422, NotFoundError: 404, StoreUnavailableError: 503}
-
 
 def create_app(settings: Settings | None = None) -> FastAPI:
     settings = settings or Settings()
+    tokens = asking_tokens(settings)
     store = settings.open_store()
     answerer = Answerer(store, settings.model_dir)
 
@@ -44,13 +51,37 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         summary="Answers Chinese geology questions from a knowledge graph, or says why it cannot.",
         version=version("geoqa"),
         lifespan=lifespan,
+        docs_url=None,
         redoc_url=None,
-        swagger_ui_parameters={"tryItOutEnabled": True, "validatorUrl": None},
-        exception_handlers={GeoqaError: _refused, RequestValidationError: _malformed},
+        exception_handlers=problems.HANDLERS,
     )
     services = Services(settings, store, answerer, Worker(store))
-    mount_ask(app, answerer, mount_usage(app, services))
+    turnstile, metrics = Turnstile(settings.max_wait_seconds), Metrics()
+    record = mount_usage(app, services)
+    others = len(app.router.routes)
+    mount_ask(app, answerer, record, turnstile, metrics)
+    app.router.routes[:] = app.router.routes[others:] + app.router.routes[:others]  # routes are tried in order
+    _mount_health(app, answerer, metrics)
+    mount_docs(app, private=bool(tokens))
+    mount_admin(app, services)
+    mount_extract(app, services)
+    mount_page(app, services)
 
+    # From the inside outwards: a browser's preflight carries no token, and a refusal is counted like any response.
+    app.add_middleware(AskGate, tokens, turnstile)
+    if settings.cors_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.cors_origins,
+            allow_methods=["*"],
+            allow_headers=["Authorization"],
+            expose_headers=["Retry-After", "Content-Disposition"],
+        )
+    app.add_middleware(Observer, metrics, access_log=settings.access_log)
+    return app
+
+
+def _mount_health(app: FastAPI, answerer: Answerer, metrics: Metrics) -> None:
     @app.get("/healthz", tags=["health"], summary="The process is alive")
     async def healthz() -> dict[str, str]:
         return {"status": "ok"}
@@ -60,22 +91,6 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         await answerer.check_store()
         return {"status": "ready"}
 
-    mount_admin(app, services)
-    mount_extract(app, services)
-    mount_page(app, services)
-    return app
-
-
-async def _refused(_: Request, error: GeoqaError) -> Response:
-    status = next((status for kind, status in _STATUS.items() if isinstance(error, kind)), 422)
-    return _problem(str(error), status)
-
-
-async def _malformed(_: Request, error: RequestValidationError) -> Response:
-    """Without the input that FastAPI would echo, which may be huge or not even encodable."""
-    causes = [f"{'.'.join(map(str, each['loc'])) or 'body'}: {each['msg']}" for each in error.errors()[:5]]
-    return _problem("; ".join(causes), 422)
-
-
-def _problem(detail: str, status: int) -> Response:
-    return JSONResponse({"detail": detail.encode(errors="replace").decode()}, status)
+    @app.get("/metrics", tags=["health"], summary="Prometheus metrics", response_class=PlainTextResponse)
+    async def prometheus() -> Response:
+        return Response(metrics.text(), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -1,19 +1,26 @@
-"""POST /ask: its request, and its reply as JSON."""
+"""POST /ask and POST /ask/batch."""
 
-from typing import Annotated
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
-from pydantic_core import to_json
-from starlette.requests import ClientDisconnect
+from fastapi.routing import APIRoute
+from pydantic import BaseModel, TypeAdapter
 
+from geoqa.app.admission import Places, Turnstile
+from geoqa.app.metrics import Metrics
+from geoqa.app.questions import AskBody, Rejection, parse
 from geoqa.app.usage_routes import Record
-from geoqa.core import limits
+from geoqa.core import limits, stages
 from geoqa.core.errors import InvalidInputError, TooLargeError
 from geoqa.qa.answerer import Answerer
-from geoqa.qa.dialogue import REMEMBERED, Context
 from geoqa.qa.reply import Reply
+
+BATCH_QUESTIONS = 1_000
+BATCH_REPLY_BYTES = 64 * 1024 * 1024
+RUNNING_BATCHES = 4  # in one worker
+RUNNING_QUESTIONS = 256  # in one worker; only a wait for the database lets a second begin
 
 _EXAMPLES = (
     "青藏高原的简介是什么",
@@ -22,71 +29,100 @@ _EXAMPLES = (
     "石英和萤石哪个硬",
     "地壳和地幔的分界面叫什么",
 )
+_QUESTION = {"type": "string", "minLength": 1, "maxLength": limits.QUESTION_CHARS}
+_REQUEST = {
+    "type": "object",
+    "required": ["question"],
+    "properties": {
+        "question": _QUESTION,
+        "context": {"type": ["object", "null"], "description": "The last reply's `context`, for a follow-up"},
+    },
+}
+_BATCH = {
+    "type": "object",
+    "required": ["questions"],
+    "properties": {
+        "questions": {
+            "type": "array",
+            "maxItems": BATCH_QUESTIONS,
+            "items": {"description": "A question as a string, or an object such as /ask takes"},
+        }
+    },
+}
+_REPLY = TypeAdapter(Reply)
+_REJECTION = TypeAdapter(Rejection)
 
-Fragment = Annotated[str, Field(max_length=limits.QUESTION_CHARS)]
-Names = Annotated[list[Annotated[str, Field(min_length=1, max_length=limits.NAME_CHARS)]], Field(max_length=REMEMBERED)]
+
+class BatchBody(BaseModel):
+    questions: list[Any]  # each is checked in its turn, so that a bad one spoils no other
 
 
-class ContextBody(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    before: Fragment = ""
-    after: Fragment = ""
-    subjects: Names = []
-    earlier: Names = []
-    answers: Names = []
-    choices: Names = []
+@dataclass(frozen=True)
+class BatchReply:
+    replies: list[Reply | Rejection]
 
 
-class AskBody(BaseModel):
-    question: str
-    context: ContextBody | None = None
+class _PlainRoute(APIRoute):
+    """For an endpoint from Request to Response, which has no use for FastAPI's solving of parameters."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        return self.endpoint
 
 
-def mount_ask(app: FastAPI, answerer: Answerer, record: Record) -> None:
-    schema = {
-        "type": "object",
-        "required": ["question"],
-        "properties": {
-            "question": {"type": "string", "minLength": 1, "maxLength": limits.QUESTION_CHARS},
-            "context": {"type": ["object", "null"], "description": "The last reply's `context`, for a follow-up"},
-        },
-    }
-    examples = {question: {"value": {"question": question}} for question in _EXAMPLES}
+def mount_ask(app: FastAPI, answerer: Answerer, record: Record, turnstile: Turnstile, metrics: Metrics) -> None:
+    questions, batches = Places(RUNNING_QUESTIONS), Places(RUNNING_BATCHES)
 
-    # The body is read here, not by FastAPI, so that an oversized one is refused before it is all in memory.
-    @app.post(
-        "/ask",
-        tags=["ask"],
-        summary="Answer a question",
-        response_model=Reply,
-        responses={
-            413: {"description": "Too long"},
-            422: {"description": "Malformed"},
-            503: {"description": "No database"},
-        },
-        openapi_extra={
-            "requestBody": {"required": True, "content": {"application/json": {"schema": schema, "examples": examples}}}
-        },
-    )
+    async def answer(body: AskBody, *, admitted: bool) -> bytes:
+        with stages.Timer() as seconds:
+            await turnstile.enter(admitted=admitted)
+            stages.lap("queue")
+            reply = await answerer.ask(body.question, body.remembered())
+            record(body.question, reply)
+            encoded = _REPLY.dump_json(reply, warnings=False)
+            stages.lap("reply")
+        metrics.answered(reply, seconds)
+        return encoded
+
     async def ask(request: Request) -> Response:
-        try:
-            body = AskBody.model_validate_json((await _read(request)).removeprefix(b"\xef\xbb\xbf"))
-        except ValidationError as error:
-            raise RequestValidationError(error.errors()) from None
-        context = Context(**body.context.model_dump()) if body.context else None
-        reply = await answerer.ask(body.question, context)
-        record(body.question, reply)
-        return Response(to_json(reply), media_type="application/json")
+        body = parse(AskBody, await request.body())
+        with questions.taken():
+            return Response(await answer(body, admitted=False), media_type="application/json")
 
+    async def ask_batch(request: Request) -> Response:
+        """Replies come in the order of the questions. Each question takes its turn with other clients' questions."""
+        items = parse(BatchBody, await request.body()).questions
+        if len(items) > BATCH_QUESTIONS:
+            raise TooLargeError(f"The batch has {len(items):,} questions; the limit is {BATCH_QUESTIONS:,}.")
+        replies, size = [], 0
+        with batches.taken():
+            await turnstile.enter()
+            for number, item in enumerate(items, 1):
+                try:
+                    body = parse(AskBody, {"question": item} if isinstance(item, str) else item)
+                    replies.append(await answer(body, admitted=True))
+                except InvalidInputError as error:
+                    replies.append(_REJECTION.dump_json(Rejection(str(error))))
+                if (size := size + len(replies[-1])) > BATCH_REPLY_BYTES:
+                    raise TooLargeError(
+                        f"The replies pass {BATCH_REPLY_BYTES:,} bytes at question {number}. Ask fewer."
+                    )
+                if number % 16 == 0 and await request.is_disconnected():
+                    return Response(status_code=400)
+        return Response(b'{"replies":[%b]}' % b",".join(replies), media_type="application/json")
 
-async def _read(request: Request) -> bytes:
-    body = b""
-    try:
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > limits.ASK_BODY_BYTES:
-                raise TooLargeError(f"The request has more than {limits.ASK_BODY_BYTES:,} bytes.")
-    except ClientDisconnect:
-        raise InvalidInputError("The request was cut short.") from None
-    return body
+    one_each = {question: {"question": question} for question in _EXAMPLES}
+    for path, endpoint, summary, model, schema, examples in (
+        ("/ask", ask, "Answer a question", Reply, _REQUEST, one_each),
+        ("/ask/batch", ask_batch, "Answer many questions", BatchReply, _BATCH, {"batch": {"questions": _EXAMPLES}}),
+    ):
+        content = {"schema": schema, "examples": {name: {"value": value} for name, value in examples.items()}}
+        app.router.add_api_route(
+            path,
+            endpoint,
+            methods=["POST"],
+            tags=["ask"],
+            summary=summary,
+            response_model=model,
+            route_class_override=_PlainRoute,
+            openapi_extra={"requestBody": {"required": True, "content": {"application/json": content}}},
+        )

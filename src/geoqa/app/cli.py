@@ -1,12 +1,18 @@
 """The command line. Each command imports what it needs, to keep `--help` instant."""
 
+import gc
 import logging
+import os
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from geoqa.app import data_commands, extract_commands, model_commands, terminal, usage_commands
+from geoqa.app import data_commands, extract_commands, model_commands, usage_commands
 from geoqa.core.errors import GeoqaError
+from geoqa.kg.options import HELP
+
+_YOUNG_OBJECTS = 50_000  # at Python's 700, collecting garbage takes a tenth of the start-up
 
 app = typer.Typer(
     help="Answers Chinese geology questions from a knowledge graph.",
@@ -24,33 +30,36 @@ def serve(
     workers: Annotated[int, typer.Option(min=1, help="Processes; one for each core.")] = 1,
 ) -> None:
     """Run the HTTP service."""
-    import uvicorn
+    _one_thread()
+    from geoqa.app import server
 
-    # No access log: it would cost a tenth of an answer's time.
-    uvicorn.run("geoqa.app.api:create_app", factory=True, host=host, port=port, workers=workers, access_log=False)
+    server.serve(host, port, workers)
 
 
 @app.command()
-def ask(question: str, as_json: data_commands.AsJson = False) -> None:
-    """Answer one question. No server is needed."""
-    import asyncio
-    from dataclasses import asdict
+def ask(
+    question: Annotated[str | None, typer.Argument(metavar="[QUESTION]")] = None,
+    file: Annotated[
+        Path | None, typer.Option(help="A question a line, as text or as the JSON that /ask takes; - is the input.")
+    ] = None,
+    encoding: Annotated[str | None, typer.Option(help=HELP["encoding"])] = None,
+    as_json: data_commands.AsJson = False,
+) -> None:
+    """Answer one question, or a file of them. No server is needed."""
+    if (question is None) == (file is None):
+        raise typer.BadParameter("Give either a question or --file.")
+    _one_thread()
+    from geoqa.app import ask_command
 
-    from geoqa.app.settings import Settings
-    from geoqa.qa.answerer import Answerer
-    from geoqa.qa.reply import Reply
+    if file is not None:
+        ask_command.ask_file(file, encoding, as_json=as_json)
+    elif question is not None:
+        ask_command.ask_one(question, as_json=as_json)
 
-    async def answer() -> Reply:
-        settings = Settings()
-        store = settings.open_store()
-        try:
-            return await Answerer(store, settings.model_dir).ask(question.encode(errors="replace").decode())
-        finally:
-            await store.aclose()
 
-    reply = asyncio.run(answer())
-    hints = [] if reply.status == "answered" else [f"  {each}" for each in reply.suggestions]
-    terminal.show(asdict(reply) if as_json else iter([reply.answer, *hints]))
+def _one_thread() -> None:
+    """Before NumPy is imported. Its arrays here are too small to share out, and its idle threads spin."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 data_commands.register(app)
@@ -60,6 +69,7 @@ model_commands.register(app)
 
 
 def main() -> None:
+    gc.set_threshold(_YOUNG_OBJECTS)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("geoqa").setLevel(logging.INFO)
     try:
@@ -67,3 +77,5 @@ def main() -> None:
     except GeoqaError as error:
         typer.echo(f"Error: {error}", err=True)
         raise SystemExit(1) from None
+    finally:
+        gc.freeze()  # else Python walks every object once more on its way out
