@@ -59,7 +59,7 @@ class Pointer(nn.Module):
 
 
 class InfoboxNetwork(nn.Module):
-    def __init__(self, chars: int, predicates: int, sizes: Sizes = Sizes()) -> None:  # noqa: B008 (frozen)
+    def __init__(self, chars: int, predicates: int, sizes: Sizes = Sizes()) -> None:
         super().__init__()
         self.sizes, wide, state = sizes, 2 * sizes.hidden, sizes.state
         self.chars = nn.Embedding(chars, sizes.char, PADDING)
