@@ -7,14 +7,12 @@ from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
-from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
-from starlette.requests import ClientDisconnect
+from pydantic import BaseModel, ConfigDict, Field
 
 from geoqa.app.admin import bearer
+from geoqa.app.questions import parse
 from geoqa.app.services import Services
 from geoqa.core import limits
-from geoqa.core.errors import InvalidInputError, TooLargeError
 from geoqa.qa.reply import Reply
 from geoqa.usage.desk import Erased, Usage
 from geoqa.usage.labels import Choice, Correction, choices, training_file
@@ -25,8 +23,6 @@ from geoqa.usage.recorder import Recorder
 from geoqa.usage.wanted import Wanted, most_wanted
 
 Record = Callable[[str, Reply], None]
-
-FLAG_BODY_BYTES = 4096
 
 Limit = Annotated[int, Query(ge=1, le=MOST_LISTED)]
 
@@ -87,7 +83,7 @@ def _flags(recorder: Recorder) -> APIRouter:
     router = APIRouter(tags=["ask"], lifespan=lifespan)
     content = {"application/json": {"schema": FlagBody.model_json_schema()}}
 
-    # The body is read here, not by FastAPI, so that an oversized one is refused before it is all in memory.
+    # The body is parsed as that of /ask is, whatever its content type.
     @router.post(
         "/flag",
         summary="Report that a question got a wrong answer",
@@ -95,16 +91,7 @@ def _flags(recorder: Recorder) -> APIRouter:
         openapi_extra={"requestBody": {"required": True, "content": content}},
     )
     async def flag(request: Request) -> Flagged:
-        body = b""
-        try:
-            async for chunk in request.stream():
-                if len(body := body + chunk) > FLAG_BODY_BYTES:
-                    raise TooLargeError(f"The request has more than {FLAG_BODY_BYTES:,} bytes.")
-            recorder.flag(FlagBody.model_validate_json(body.removeprefix(b"\xef\xbb\xbf")).question)
-        except ClientDisconnect:
-            raise InvalidInputError("The request was cut short.") from None
-        except ValidationError as error:
-            raise RequestValidationError(error.errors()) from None
+        recorder.flag(parse(FlagBody, await request.body()).question)
         return Flagged(recorder.enabled)
 
     return router

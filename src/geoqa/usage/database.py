@@ -2,10 +2,11 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar, get_type_hints
 
 from filelock import FileLock, Timeout
 
@@ -13,6 +14,8 @@ from geoqa.core.errors import StoreUnavailableError
 
 FORMAT = 1
 WAIT_SECONDS = 5.0
+
+T = TypeVar("T")
 
 # No write-ahead log, and no temporary files: both would keep copies of erased text.
 _PRAGMAS = "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; PRAGMA foreign_keys = ON;"
@@ -60,7 +63,7 @@ class Database:
             raise StoreUnavailableError(f"{self.path} is busy. Try again in a moment.") from None
         except OSError as error:
             raise StoreUnavailableError(f"{self.path} cannot be used: {error.strerror}.") from error
-        except sqlite3.DatabaseError as error:
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:  # the latter: SQLite quotes a damaged schema
             code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
             if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
                 raise StoreUnavailableError(f"{self.path} is damaged. {self.remedy}") from error
@@ -81,6 +84,14 @@ class Database:
             db.close()
             raise
         return db
+
+
+def typed(kind: type[T], rows: Iterable[tuple[object, ...]]) -> list[T]:
+    """Rows as dataclasses. SQLite does not notice damage that leaves a cell of another type."""
+    types, listed = get_type_hints(kind).values(), list(rows)
+    if not all(all(map(isinstance, row, types)) for row in listed):
+        raise sqlite3.DatabaseError
+    return [kind(*row) for row in listed]
 
 
 def scrub(db: sqlite3.Connection) -> None:

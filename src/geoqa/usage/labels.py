@@ -7,12 +7,13 @@ from pathlib import Path
 from geoqa.core.errors import InvalidInputError, TooLargeError
 from geoqa.core.text import read_table
 from geoqa.intent.labels import LABELS, MISREAD
-from geoqa.usage.database import Database, scrub
+from geoqa.usage.database import Database, scrub, typed
 from geoqa.usage.text import checked, key_of
 
 MOST_LABELS = 50_000
 CHOICES = tuple(label for label in LABELS if label != MISREAD)  # that one is said of a tagging, not of a question
 
+_FORMULA = tuple('=+-@"＝＋－＠')
 _SCHEMA = "CREATE TABLE labels (key TEXT PRIMARY KEY, question TEXT, label TEXT);"
 
 
@@ -29,7 +30,7 @@ class Correction:
 
 
 def choices() -> list[Choice]:
-    described = {name: description for name, description in read_table("geoqa.usage", "labels.tsv")}  # noqa: C416
+    described = {row[0]: row[1] for row in read_table("geoqa.usage", "labels.tsv")}
     return [Choice(name, described.get(name, "")) for name in CHOICES]
 
 
@@ -59,13 +60,10 @@ class Labels:
     def listed(self) -> list[Correction]:
         """Oldest first."""
         with self.file.reading() as db:
-            return [Correction(*row) for row in db.execute("SELECT question, label FROM labels ORDER BY rowid")]
+            return typed(Correction, db.execute("SELECT question, label FROM labels ORDER BY rowid"))
 
 
 def training_file(corrections: Iterable[Correction]) -> bytes:
     """What `geoqa train intent --train` reads. A leading space keeps a spreadsheet from running a question."""
-    lines = (f"{' ' * (each.question[0] in _FORMULA)}{each.question}\t{each.label}\n" for each in corrections)
+    lines = (f"{' ' * each.question.startswith(_FORMULA)}{each.question}\t{each.label}\n" for each in corrections)
     return "".join(lines).encode()
-
-
-_FORMULA = '=+-@"＝＋－＠'

@@ -4,14 +4,13 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
 from geoqa.core.text import fold
-from geoqa.usage.database import Database, scrub
-from geoqa.usage.gaps import Asked, Gap, gaps
+from geoqa.usage.database import Database, scrub, typed
+from geoqa.usage.gaps import Asked, gaps
 from geoqa.usage.text import checked, key_of, one_line
 
 QUESTIONS = 50_000
@@ -30,20 +29,21 @@ CREATE TABLE gaps (key TEXT REFERENCES questions ON DELETE CASCADE, folded TEXT,
 CREATE TABLE erasures (bucket INTEGER PRIMARY KEY, time REAL);
 """
 # Workers write out of order, so the later asking decides the status.
-_COUNT = """INSERT INTO questions VALUES (?, ?, 1, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET count = count + 1,
+_COUNT = """INSERT INTO questions VALUES (?, ?, 1, ?, ?, ?, ?) ON CONFLICT (key) DO UPDATE SET count = count + 1,
     question = iif(excluded.last < last, question, excluded.question),
     status = iif(excluded.last < last, status, excluded.status),
     confidence = iif(excluded.last < last, confidence, excluded.confidence),
     intent = iif(excluded.last < last, intent, excluded.intent), last = max(last, excluded.last)"""
-_ONE_MORE = "ON CONFLICT DO UPDATE SET count = count + 1, last = max(last, excluded.last)"
+_ONE_MORE = "DO UPDATE SET count = count + 1, last = max(last, excluded.last)"
 
-_ASKED = """SELECT q.question, q.count, status, confidence, intent, ifnull(f.count, 0), q.last
+_STAMP = "strftime('%Y-%m-%dT%H:%M:%SZ', {}.last, 'unixepoch')"
+_ASKED = f"""SELECT q.question, q.count, status, confidence, intent, ifnull(f.count, 0), {_STAMP.format("q")}
     FROM questions q LEFT JOIN flags f ON f.key = q.key AND f.last >= :since WHERE q.last >= :since"""
 _VIEWS = {
     "hot": f"{_ASKED} ORDER BY q.count DESC, q.last DESC",
     "unanswered": f"{_ASKED} AND status != 'answered' ORDER BY q.count DESC, q.last DESC",
     "unsure": f"{_ASKED} ORDER BY confidence, q.count DESC",
-    "flagged": """SELECT f.question, ifnull(q.count, 0), status, confidence, intent, f.count, f.last
+    "flagged": f"""SELECT f.question, ifnull(q.count, 0), status, confidence, intent, f.count, {_STAMP.format("f")}
         FROM flags f LEFT JOIN questions q ON q.key = f.key AND q.last >= :since WHERE f.last >= :since
         ORDER BY q.count IS NULL, f.count DESC, f.last DESC""",
 }
@@ -67,12 +67,20 @@ class Counted:
     last: str
 
 
+@dataclass(frozen=True, slots=True)
+class Missing:
+    subject: str
+    predicate: str
+    count: int
+    example: str  # the commonest question that wanted it
+
+
 class QuestionLog:
     def __init__(self, data_dir: Path, days: int, clock: Callable[[], float] = time.time) -> None:
         remedy = "`geoqa questions erase --all` or DELETE /admin/questions starts it afresh."
         self.file = Database(data_dir / "questions.sqlite", _SCHEMA, remedy)
         self.clock = clock
-        self._seconds = min(days, 1_000_000) * 86_400
+        self._seconds = days * 86_400
 
     def add(self, asked: Sequence[Asked], flags: Sequence[Flag] = ()) -> None:
         with self.file.writing() as db:
@@ -87,11 +95,11 @@ class QuestionLog:
                 _COUNT, [(key, one_line(a.question), a.time, a.status, a.confidence, a.intent) for key, a in kept]
             )
             db.executemany(
-                f"INSERT INTO gaps VALUES (?, ?, ?, ?, 1, ?) {_ONE_MORE}",
+                f"INSERT INTO gaps VALUES (?, ?, ?, ?, 1, ?) ON CONFLICT (key, folded, predicate) {_ONE_MORE}",
                 [(key, fold(gap.subject), gap.predicate, gap.subject, a.time) for key, a in kept for gap in gaps(a)],
             )
             db.executemany(
-                f"INSERT INTO flags VALUES (?, ?, 1, ?) {_ONE_MORE}",
+                f"INSERT INTO flags VALUES (?, ?, 1, ?) ON CONFLICT (key) {_ONE_MORE}",
                 [(key, *flag) for flag in flags if stands(key := key_of(flag.question), flag.time)],
             )
             _trim(db, "questions", QUESTIONS, "count, last")
@@ -106,17 +114,17 @@ class QuestionLog:
 
     def listed(self, view: str, limit: int) -> list[Counted]:
         with self.file.reading() as db:
-            rows = db.execute(f"{_VIEWS[view]} LIMIT :limit", {"since": self._since(), "limit": limit}).fetchall()
-        return [Counted(*row[:6], _stamp(row[6])) for row in rows]  # type: ignore[call-arg]
+            rows = db.execute(f"{_VIEWS[view]} LIMIT :limit", {"since": self._since(), "limit": limit})
+            return typed(Counted, rows)
 
-    def missing(self, *, facts: bool, limit: int) -> list[tuple[Gap, int, str]]:
-        """Most wanted first, each with its count and its commonest question."""
+    def missing(self, *, facts: bool, limit: int) -> list[Missing]:
+        """Most wanted first."""
         # Beside one max(), SQLite takes the bare columns from the row that has the maximum.
         query = """SELECT subject, predicate, sum(g.count) AS total, question, max(g.count) FROM gaps g
             JOIN questions USING (key) WHERE (predicate != '') = ? AND g.last >= ? GROUP BY folded, predicate
             ORDER BY total DESC, folded, predicate LIMIT ?"""
         with self.file.reading() as db:
-            return [(Gap(*row[:2]), row[2], row[3]) for row in db.execute(query, (facts, self._since(), limit))]
+            return typed(Missing, (row[:4] for row in db.execute(query, (facts, self._since(), limit))))
 
     def dismiss(self, question: str) -> bool:
         """Clears a question's flags, and keeps its count."""
@@ -145,10 +153,6 @@ class QuestionLog:
 
 def _bucket(key: str) -> int:
     return crc32(key.encode()) % BUCKETS
-
-
-def _stamp(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def _delete(db: sqlite3.Connection, tables: Iterable[str], condition: str, value: object) -> int:

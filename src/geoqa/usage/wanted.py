@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from geoqa.core.text import fold
 from geoqa.qa.answerer import Answerer
 from geoqa.qa.knowledge import Knowledge, bare
-from geoqa.usage.gaps import Gap
-from geoqa.usage.log import QuestionLog
+from geoqa.usage.log import Missing, QuestionLog
 
 CANDIDATES = 2_000  # of each kind are held against the graph
 
@@ -20,35 +19,27 @@ class WantedEntity:
 
 
 @dataclass(frozen=True, slots=True)
-class WantedFact:
-    subject: str
-    predicate: str
-    count: int
-    example: str
-
-
-@dataclass(frozen=True, slots=True)
 class Wanted:
     entities: list[WantedEntity]
-    facts: list[WantedFact]
+    facts: list[Missing]
 
 
 async def most_wanted(log: QuestionLog, answerer: Answerer, knowledge: Knowledge, limit: int) -> Wanted:
     entities = [
-        WantedEntity(gap.subject, count, example)
-        for gap, count, example in await asyncio.to_thread(log.missing, facts=False, limit=CANDIDATES)
+        WantedEntity(gap.subject, gap.count, gap.example)
+        for gap in await asyncio.to_thread(log.missing, facts=False, limit=CANDIDATES)
         if not knowledge.spelt(fold(gap.subject), "names", "aliased")
     ]
-    facts: list[WantedFact] = []
-    for gap, count, example in await asyncio.to_thread(log.missing, facts=True, limit=CANDIDATES):
+    facts: list[Missing] = []
+    for gap in await asyncio.to_thread(log.missing, facts=True, limit=CANDIDATES):
         if len(facts) == limit:
             break
         # The fact may have come under another name (熔点 for 熔化温度), which only asking again can tell.
-        if not _held(gap, knowledge) and (await answerer.ask(example)).status != "answered":
-            facts.append(WantedFact(*gap, count, example))
+        if not _held(gap, knowledge) and (await answerer.ask(gap.example)).status != "answered":
+            facts.append(gap)
         await asyncio.sleep(0)  # users' questions go first
     return Wanted(entities[:limit], facts)
 
 
-def _held(gap: Gap, knowledge: Knowledge) -> bool:
+def _held(gap: Missing, knowledge: Knowledge) -> bool:
     return bare(gap.predicate) in map(bare, knowledge.outgoing(gap.subject))
