@@ -1,118 +1,93 @@
-"""How long /ask takes, against a bare async FastAPI route in the same run; and start-up time and memory.
+"""How long /ask takes for each kind of question, against a bare async FastAPI route in the same run.
 
-    python -m benchmarks.latency [--engine embedded|neo4j]
+    python -m benchmarks.latency [--engine embedded|neo4j] [--facts 1000000] [--each N]
 
-One client on a kept-alive socket asks distinct questions of the starter graph, in turn with the bare route. Linux only.
+One client on a kept-alive socket asks distinct questions, in turn with the bare route. With --facts, a generated graph
+of that size is loaded beside the starter graph, and the questions are about it. Linux only.
 """
 
 import argparse
 import json
-import re
 import socket
 import subprocess
-import sys
-import tempfile
-import time
 from collections import defaultdict
-from contextlib import ExitStack
-from pathlib import Path
-from random import Random
-from statistics import median, quantiles
+from statistics import median
 
-from fastapi import FastAPI
+from prometheus_client.parser import text_string_to_metric_families
 
-from tests import neo4j_server
-from tests.service import GEOQA, neo4j_environment, running
+from benchmarks import rig, workload
+from tests.service import GEOQA, Service
 
-COURSE = Path(__file__).parent / "questions/course/test.jsonl"
-
-bare = FastAPI()
+BLOCK = 50  # questions, and then as many calls of the bare route
+ALL = "**all of the above**"
 
 
-@bare.post("/ask")
-async def nothing() -> dict[str, str]:
-    return {"status": "ok"}
+def stage_seconds(service: Service) -> dict[str, float]:
+    families = text_string_to_metric_families(service.client.get("/metrics").text)
+    samples = (sample for family in families for sample in family.samples)
+    return {each.labels["stage"]: each.value for each in samples if each.name == "geoqa_stage_seconds_total"}
 
 
-def round_trip(connection: socket.socket, question: str) -> float:
-    """By hand, since an HTTP client would cost more than the bare route does."""
-    body = json.dumps({"question": question}).encode()
-    request = b"POST /ask HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s"
-    began = time.perf_counter()
-    connection.sendall(request % (len(body), body))
-    head, _, received = connection.recv(1 << 20).partition(b"\r\n\r\n")
-    length = int(re.search(rb"content-length: (\d+)", head)[1])
-    while len(received) < length:
-        received += connection.recv(1 << 20)
-    assert head.startswith(b"HTTP/1.1 200"), head
-    return time.perf_counter() - began
+def measure(title: str, service: Service, baseline: Service, asked: workload.Asked) -> None:
+    usual = [each for each in asked if each[0] not in workload.EXTREMES]
+    warming, timed = usual[: len(usual) // 3], usual[len(usual) // 3 :]
+    results: dict[str, list[tuple[float, bool, int]]] = defaultdict(list)
+    bare: list[float] = []
 
+    def run(some: workload.Asked) -> None:
+        for start in range(0, len(some), BLOCK):
+            trips = [(kind, *rig.round_trip(ours, question)) for kind, question in some[start : start + BLOCK]]
+            with socket.create_connection(("127.0.0.1", baseline.port)) as theirs:
+                bare.extend([rig.round_trip(theirs, "")[0] for _ in range(BLOCK + 1)][1:])
+            for kind, seconds, body in trips:
+                reply = json.loads(body)
+                results[kind].append((seconds, reply["status"] == "answered", len(reply["queries"])))
 
-def questions() -> list[tuple[str, str]]:
-    from geoqa.kg.starter import starter_facts
+    with socket.create_connection(("127.0.0.1", service.port)) as ours:
+        run(warming)  # for the database's JIT
+        results.clear()
+        bare.clear()
+        before = stage_seconds(service)
+        run(timed)
+        stages = {stage: seconds - before.get(stage, 0) for stage, seconds in stage_seconds(service).items()}
+        kinds = sorted(results, key=str.lower)
+        results[ALL] = [result for kind in kinds for result in results[kind]]
+        run([each for each in asked if each[0] in workload.EXTREMES])
 
-    rng, facts = Random(0), starter_facts()
-    names = rng.sample(sorted({fact.subject for fact in facts}), 701)
-    minerals = rng.sample([fact.subject for fact in facts if fact.predicate == "莫氏硬度"], 201)
-    forms = [
-        "{}的简介是什么",
-        "{}有哪些属性",
-        "{}属于哪一类",
-        "{}可能有什么关系",
-        "{}的相关实体",
-        "{}的知识推理是什么",
-        "{}的三元组",
-    ]
-    asked = [("one predicate", f"{fact.subject}的{fact.predicate}是什么") for fact in rng.sample(facts, 700)]
-    asked += [("other intents", forms[number % 7].format(name)) for number, name in enumerate(names)]
-    asked += [("End2End", f"{names[n]}与{names[n + 1]}有什么关系") for n in range(100)]
-    asked += [("compare", f"{minerals[n]}和{minerals[n + 1]}哪个硬") for n in range(100)]
-    asked += [("filter", f"密度大于{2 + n / 20:.2f}的矿物有哪些") for n in range(100)]
-    asked += [("course", json.loads(line)["question"]) for line in COURSE.read_text("utf-8").splitlines()]
-    asked += [("200 characters", "".join(rng.sample(names, 100))[:200]) for _ in range(20)]
-    rng.shuffle(asked)
-    return asked
+    unit, rows = median(bare), []
+    for kind in *kinds, ALL, *workload.EXTREMES:
+        times, answered, queries = zip(*results[kind], strict=True)
+        middle, tail = median(times), rig.percentile(times, 99)
+        figures = f"{middle * 1e3:.2f}", f"{middle / unit:.1f}", f"{tail * 1e3:.1f}", f"{tail / unit:.0f}"
+        rows.append((kind, len(times), f"{sum(answered) / len(times):.0%}", f"{median(queries):g}", *figures))
+    rig.print_table(
+        f"{title}. The bare route takes {unit * 1e3:.3f} ms. The service was ready in {service.ready_seconds:.1f} s, "
+        f"and ended at {rig.resident_megabytes(service.process.pid):.0f} MB resident.",
+        ["question", "asked", "answered", "queries", "median, ms", "× bare", "p99, ms", "× bare"],
+        rows,
+    )
+    means = [f"{seconds / len(timed) * 1e3:.2f}" for seconds in stages.values()]
+    rig.print_table("Time by stage, from `/metrics`:", ["stage", *stages], [("mean, ms", *means)])
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--engine", choices=["embedded", "neo4j"], default="embedded")
-    with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        environment = {"GEOQA_DATA_DIR": str(folder / "data"), "GEOQA_ADMIN_TOKEN": "benchmark-token"}
-        if parser.parse_args().engine == "neo4j":
-            address = (
-                neo4j_server.external_address() or stack.enter_context(neo4j_server.running_server(folder)).address
-            )
-            environment |= neo4j_environment(address)
-        with running([GEOQA, "serve"], environment) as first:
-            print(f"first start {first.ready_seconds:.2f} s")
-        service = stack.enter_context(running([GEOQA, "serve"], environment))
-        print(f"later start {service.ready_seconds:.2f} s")
-        command = [sys.executable, "-m", "uvicorn", "benchmarks.latency:bare", "--no-access-log"]
-        baseline = stack.enter_context(running(command, {}, probe="/docs"))
-        ours, theirs = (
-            stack.enter_context(socket.create_connection(("127.0.0.1", each.port))) for each in (service, baseline)
-        )
-
-        asked, times = questions(), defaultdict(list)
-        for _, question in asked[:600]:  # for the database's JIT; no question here is timed
-            round_trip(ours, question)
-        for start in range(600, len(asked), 50):
-            for kind, question in asked[start : start + 50]:
-                times[kind].append(round_trip(ours, question))
-                times["all"].append(times[kind][-1])
-            times["bare route"] += [round_trip(theirs, "") for _ in range(50)]
-        unit = median(times["bare route"])
-        for kind, some in sorted(times.items()):
-            middle, tail = median(some), quantiles(some, n=100, method="inclusive")[-1]
-            print(
-                f"{kind:16} median {middle * 1e3:6.2f} ms {middle / unit:6.1f}x   p99 {tail * 1e3:6.2f} ms {tail / unit:6.1f}x"
-            )
-        print("resident", re.search(r"VmRSS:\s+(.*)", Path(f"/proc/{service.process.pid}/status").read_text())[1])
-        began = time.perf_counter()
-        subprocess.run([GEOQA, "ask", "石英的硬度"], env=environment, check=True, capture_output=True)
-        print(f"geoqa ask {time.perf_counter() - began:.2f} s")
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--engine", choices=rig.ENGINES, help="default: both, or with --facts the embedded one")
+    parser.add_argument("--facts", type=int, default=0)
+    parser.add_argument("--each", type=int, help="questions of a kind; default: 120, or with --facts 40")
+    given = parser.parse_args()
+    with rig.bare_service() as baseline:
+        for engine in [given.engine] if given.engine else rig.ENGINES[: 1 if given.facts else 2]:
+            with rig.scratch(engine) as (folder, environment):
+                if given.facts:
+                    path = folder / "generated.csv"
+                    asked = workload.questions(workload.generated_graph(path, given.facts), "属性3", given.each or 40)
+                    subprocess.run([GEOQA, "import", path], env=environment, check=True, capture_output=True)
+                else:
+                    asked = workload.starter_questions(given.each or 120)
+                with rig.service(environment) as service:
+                    graph = f"{given.facts:,} facts" if given.facts else "Starter graph"
+                    measure(f"{graph}, {engine} store", service, baseline, asked)
 
 
 if __name__ == "__main__":

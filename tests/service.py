@@ -30,15 +30,17 @@ def neo4j_environment(address):
 
 
 @contextmanager
-def running(command, environment, cwd=None, probe="/readyz"):
-    """`command` is given --port."""
+def running(command, environment, cwd=None, probe="/readyz", log=None):
+    """`command` is given --port. `log` is an open file for what it prints."""
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("GEOQA_")}
     with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=30, trust_env=False) as client:
         began = time.perf_counter()
-        process = subprocess.Popen([*command, "--port", str(port)], env=inherited | environment, cwd=cwd)
+        process = subprocess.Popen(
+            [*command, "--port", str(port)], env=inherited | environment, cwd=cwd, stdout=log, stderr=log
+        )
         try:
             while not _answers(client, probe):
                 if process.poll() is not None or time.perf_counter() - began > 90:
@@ -47,7 +49,10 @@ def running(command, environment, cwd=None, probe="/readyz"):
             yield Service(process, port, client, time.perf_counter() - began)
         finally:
             process.terminate()
-            process.wait(30)
+            try:
+                process.wait(40)
+            finally:
+                process.kill()
 
 
 def _answers(client, path):

@@ -33,8 +33,8 @@ def level(path: str) -> Literal["open", "ask", "admin"]:
 
 
 def header(scope: Scope, name: bytes) -> bytes:
-    value: bytes
-    for key, value in scope["headers"]:
+    headers: Sequence[tuple[bytes, bytes]] = scope["headers"]
+    for key, value in headers:
         if key == name:
             return value
     return b""

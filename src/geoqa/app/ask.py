@@ -6,7 +6,8 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.routing import APIRoute
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel
+from pydantic_core import to_json
 
 from geoqa.app.admission import Places, Turnstile
 from geoqa.app.metrics import Metrics
@@ -49,8 +50,6 @@ _BATCH = {
         }
     },
 }
-_REPLY = TypeAdapter(Reply)
-_REJECTION = TypeAdapter(Rejection)
 
 
 class BatchBody(BaseModel):
@@ -78,7 +77,7 @@ def mount_ask(app: FastAPI, answerer: Answerer, record: Record, turnstile: Turns
             stages.lap("queue")
             reply = await answerer.ask(body.question, body.remembered())
             record(body.question, reply)
-            encoded = _REPLY.dump_json(reply, warnings=False)
+            encoded = to_json(reply)
             stages.lap("reply")
         metrics.answered(reply, seconds)
         return encoded
@@ -101,7 +100,7 @@ def mount_ask(app: FastAPI, answerer: Answerer, record: Record, turnstile: Turns
                     body = parse(AskBody, {"question": item} if isinstance(item, str) else item)
                     replies.append(await answer(body, admitted=True))
                 except InvalidInputError as error:
-                    replies.append(_REJECTION.dump_json(Rejection(str(error))))
+                    replies.append(to_json(Rejection(str(error))))
                 if (size := size + len(replies[-1])) > BATCH_REPLY_BYTES:
                     raise TooLargeError(
                         f"The replies pass {BATCH_REPLY_BYTES:,} bytes at question {number}. Ask fewer."

@@ -7,9 +7,8 @@ import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any
 
-from pydantic import TypeAdapter
+from pydantic_core import to_jsonable_python
 
 from geoqa.app import terminal
 from geoqa.app.questions import AskBody, Rejection, parse
@@ -22,8 +21,6 @@ from geoqa.kg.readers.text import open_text
 from geoqa.qa.answerer import Answerer
 from geoqa.qa.reply import Reply
 
-_ANY = TypeAdapter[Any](Any)
-
 
 def ask_one(question: str, *, as_json: bool) -> None:
     async def run() -> Reply:
@@ -32,7 +29,7 @@ def ask_one(question: str, *, as_json: bool) -> None:
 
     reply = asyncio.run(run())
     hints = [] if reply.status == "answered" else [f"  {each}" for each in reply.suggestions]
-    terminal.show(_ANY.dump_python(reply, mode="json") if as_json else iter([reply.answer, *hints]))
+    terminal.show(to_jsonable_python(reply) if as_json else iter([reply.answer, *hints]))
 
 
 def ask_file(path: Path, encoding: str | None, *, as_json: bool) -> None:
@@ -66,7 +63,7 @@ async def _ask_lines(path: Path, log: Log, as_json: bool) -> None:
             if isinstance(reply, Rejection):
                 rejected, first = rejected + 1, first or log.message(number, reply.detail.rstrip("."))
             if as_json:
-                terminal.show({"line": number, "question": question, **_ANY.dump_python(reply, mode="json")})
+                terminal.show({"line": number, "question": question, **to_jsonable_python(reply)})
             else:
                 terminal.show(iter([question, f"  {reply.answer if isinstance(reply, Reply) else reply.detail}"]))
     if rejected:

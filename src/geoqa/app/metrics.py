@@ -25,7 +25,8 @@ class Metrics:
         questions = Counter("geoqa_questions", "Replies to questions", ["status", "intent"], registry=registry)
         stages = Counter("geoqa_stage_seconds", "Time that questions spent in a stage", ["stage"], registry=registry)
         # `labels` checks its arguments and takes a lock, which costs more than the counting.
-        self._requests, self._questions, self._stages = (cache(each.labels) for each in (requests, questions, stages))
+        self._requests = cache(requests.labels)
+        self._questions, self._stages = cache(questions.labels), cache(stages.labels)
 
     def served(self, method: str, route: str, status: int, seconds: float) -> None:
         self._requests(method, route, status).observe(seconds)

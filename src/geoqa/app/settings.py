@@ -16,7 +16,16 @@ if TYPE_CHECKING:
 
 _ORIGIN = re.compile(r"\*|[a-z][a-z0-9+.-]*://[a-z0-9._:\[\]-]+")
 
-Folder = Annotated[Path, AfterValidator(Path.expanduser)]
+
+def _expanded(path: Path) -> Path:
+    """No shell does this for a value in a service file."""
+    try:
+        return path.expanduser()
+    except RuntimeError:
+        raise ValueError("its ~ names no home folder") from None
+
+
+Folder = Annotated[Path, AfterValidator(_expanded)]
 _AnyCase = BeforeValidator(lambda word: str(word).strip().lower())
 
 
