@@ -1,0 +1,57 @@
+// What lies behind a reply: its facts, values, graph and Cypher. One panel is open at a time, built when first opened.
+
+import { copy } from "../dialogs.js";
+import { abridged, button, h, table } from "../dom.js";
+import { load } from "../feedback.js";
+import { words as shared } from "../words.js";
+import { words } from "./words.js";
+
+const FIRST_FACTS = 4;
+const VALUES_IN_ANSWER = 20;
+
+export function evidence({ facts, values, queries, status }, ask) {
+  const kinds = [
+    facts.length > 0 && [words.facts(facts.length), () => abridged(facts, FIRST_FACTS, factTable, shared.rest)],
+    values.length > VALUES_IN_ANSWER && [words.values(values.length), () => valueList(values)],
+    facts.length > 0 && [words.graph, async (panel) => (await import("./graph.js")).graphView(panel, facts, ask)],
+    queries.length > 0 && [words.cypher, () => queries.map(queryView)],
+  ].filter(Boolean);
+  const panels = kinds.map(() => h("div.panel", { hidden: true }));
+  const toggles = kinds.map(([label], place) => button(label, () => open(panels[place].hidden ? place : -1), ".toggle"));
+
+  function open(chosen) {
+    panels.forEach((panel, place) => {
+      panel.hidden = place !== chosen;
+      toggles[place].setAttribute("aria-expanded", String(place === chosen));
+      if (place !== chosen || panel.firstChild) return;
+      load(panel, async () => kinds[place][1](panel)).then(() => {
+        if (document.activeElement === toggles[place]) panel.scrollIntoView({ block: "nearest" });
+      });
+    });
+  }
+
+  open(status === "answered" && facts.length ? 0 : -1);
+  return { toggles, panels };
+}
+
+function factTable(facts) {
+  const source = (fact) => [fact.source, fact.citation && h("cite", {}, fact.citation)];
+  const rows = facts.map((fact) => [fact.subject, fact.predicate, fact.object, source(fact)]);
+  return h("div.facts", {}, table([...shared.triple, words.source], rows));
+}
+
+const valueList = (values) => h("ul.values", {}, values.map((value) => h("li", {}, value)));
+
+function queryView({ cypher, parameters }) {
+  const lines = cypher.replace(/ (?=(?:OPTIONAL|WHERE|WITH|UNWIND|RETURN|LIMIT) )/g, "\n");
+  const text = Object.keys(parameters).length ? `:param ${literal(parameters)};\n${lines}` : lines;
+  const code = h("pre", { tabindex: 0, lang: "en" }, text);
+  return h("div.query", {}, code, button(shared.copy, () => copy(text, words.cypherCopied), ".quiet"));
+}
+
+/** JSON, but for a map's keys, which Cypher does not quote. */
+function literal(value) {
+  if (Array.isArray(value)) return `[${value.map(literal).join(", ")}]`;
+  if (value === null || typeof value !== "object") return JSON.stringify(value);
+  return `{${Object.entries(value).map(([key, each]) => `${key}: ${literal(each)}`).join(", ")}}`;
+}
