@@ -2,12 +2,14 @@
 
 import json
 import shutil
+from functools import cache
 
 import pytest
 from typer.testing import CliRunner
 
 from geoqa.app import cli
 from geoqa.core.errors import InvalidInputError
+from geoqa.kg import starter
 from geoqa.ner import tagger
 from geoqa.qa.reader import Reader
 from geoqa.training import evaluation, recipes
@@ -49,6 +51,7 @@ def test_it_refuses_at_once_what_cannot_work(tmp_path):
 
 
 def test_a_barely_trained_model_can_be_served_but_is_not_recommended(tmp_path, monkeypatch):
+    monkeypatch.setattr(starter, "starter_table", cache(starter.starter_table))
     monkeypatch.setattr(recipes, "QUESTIONS", 200)
     monkeypatch.setattr(recipes, "DEV", 50)
     monkeypatch.setattr(evaluation, "GENERATED", 60)
