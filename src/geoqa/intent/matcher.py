@@ -6,9 +6,10 @@ of concepts agree, and how the two texts align in spelling and in pretrained vec
 which, so it serves for any graph.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -16,19 +17,59 @@ import numpy as np
 from geoqa.core.models import Floats, Ints, Model
 from geoqa.intent.inputs import encode, framed, stack, text_inputs
 from geoqa.intent.labels import ROLES, THING, UNSAID
-from geoqa.intent.vectors import SHIPPED
+from geoqa.intent.vectors import SHIPPED, shipped_vectors
 
 LONGEST_NAME = 16
+LIKELY = 32  # of a question's concepts; the others weigh next to nothing
 # The first classes: no predicate, one with its ends swapped, one left unsaid, one that no concept covers.
 NOTHING, SWAPPED, LEFT_UNSAID, UNWRITTEN = SPECIAL = ("-nothing", "-swapped", "-unsaid", "-unwritten")
 PATTERN = "{W}"  # in the label of a compound such as {W}时间
+_NO_WIDE = np.zeros((1, 1), np.int64)
+_MARKED = ROLES.index("description")
+
+
+@dataclass(frozen=True, slots=True)
+class Text:
+    encoded: Ints  # (length, 4)
+    vectors: Floats  # (length, 2, width): of each character, and of its word
+    shares: Floats  # (concepts,)
+    focus: Floats  # (length,): whether each character names the predicate
 
 
 @dataclass(frozen=True, slots=True)
 class _Name:
     encoded: Ints
-    evidence: Floats  # (3, concepts): how well it answers each concept; its share of each; its share of each pattern
+    evidence: Floats  # (concepts, kinds of evidence)
+    roots: Floats  # (concepts,): the name's own shares, flattened
+    pooled: Floats  # (width,)
     traits: tuple[float, ...]
+
+
+class _Spellings:
+    """The concepts' written names, to find those that are like a new one."""
+
+    def __init__(self, concepts_of: dict[str, list[int]], concepts: int) -> None:
+        self._lengths = np.array([len(set(name)) for name in concepts_of])
+        self._pooled = np.stack([_pooled(name) for name in concepts_of])
+        self._holding: dict[str, list[int]] = defaultdict(list)
+        for row, name in enumerate(concepts_of):
+            for char in set(name):
+                self._holding[char].append(row)
+        pairs = [(row, concept) for row, some in enumerate(concepts_of.values()) for concept in some]
+        self._rows, self._concepts = np.array(pairs).T
+        self._size = concepts
+
+    def likeness(self, name: str) -> Floats:
+        """(3, concepts): at best, the characters shared both ways, the share of a written name held, and the cosine."""
+        shared = np.zeros(len(self._lengths))
+        for char in set(name):
+            shared[self._holding.get(char, [])] += 1
+        both = 2 * shared / (self._lengths + len(set(name)))
+        kinds = (both**2, (shared / np.maximum(self._lengths, 2)) ** 2, (self._pooled @ _pooled(name)).clip(0) ** 3)
+        best = np.zeros((len(kinds), self._size), np.float32)
+        for row, kind in zip(best, kinds, strict=True):
+            np.maximum.at(row, self._concepts, kind[self._rows].astype(np.float32))
+        return best
 
 
 class Comparer:
@@ -40,88 +81,119 @@ class Comparer:
         self.labels: list[str] = card["labels"]
         self._concepts_of: dict[str, list[int]] = card["names"]
         self._answers: list[list[tuple[int, float]]] = card["answers"]  # for each concept: which it answers, how well
-        self._is_pattern = np.array([PATTERN in label for label in self.labels])
-        self._name = lru_cache(maxsize=2048)(self._read_name)
+        self._is_pattern = np.array([PATTERN in label for label in self.labels], np.float32)
+        self._name = lru_cache(maxsize=1024)(self._read_name)
+        self.classify = lru_cache(maxsize=64)(self._classify)
 
-    def classify(self, question: str) -> tuple[Ints, Floats, Floats]:
-        """The encoded question, its concepts, and for each character whether it names the predicate."""
+    @cached_property
+    def _spellings(self) -> _Spellings:
+        return _Spellings(self._concepts_of, len(self.labels))
+
+    def _classify(self, question: str) -> Text:
         encoded = encode(framed(question), self._model.alphabet)
         chars, vectors = text_inputs(encoded[None])
-        shares, roles = self._model.run({"chars": chars, "vectors": vectors, "wide": np.zeros((1, 1), np.int64)})
-        marked = roles[0, :, ROLES.index("description")] - roles[0, :, 0]
-        return encoded, shares[0], (1 + np.tanh(marked / 2)) / 2
+        shares, roles = self._model.run({"chars": chars, "vectors": vectors, "wide": _NO_WIDE})
+        return Text(encoded, vectors[0], shares[0], (1 + np.tanh((roles[0, :, _MARKED] - roles[0, :, 0]) / 2)) / 2)
 
     def _spelt(self, text: str) -> Floats:
         """The concepts whose written names stand in a text, a longer name counting for more."""
         found = np.zeros(len(self.labels), np.float32)
-        matches = [(start, end) for end in range(len(text) + 1) for start in range(max(end - 6, 0), end - 1)]
-        matches = [(start, end) for start, end in matches if text[start:end] in self._concepts_of]
+        written = self._concepts_of
+        matches = [(a, b) for b in range(len(text) + 1) for a in range(max(b - 6, 0), b - 1) if text[a:b] in written]
         for start, end in matches:
             inner = any(first <= start and end <= last and last - first > end - start for first, last in matches)
-            concepts = self._concepts_of[text[start:end]]
-            found[concepts] = np.maximum(found[concepts], (0.3 if inner else 1) / len(concepts))
+            concepts = written[text[start:end]]
+            for concept in concepts:
+                found[concept] = max(found[concept], (0.3 if inner else 1) / len(concepts))
         return found
 
     def _read_name(self, name: str) -> _Name:
         written = [SPECIAL.index(LEFT_UNSAID)] if name == UNSAID else self._concepts_of.get(name)
-        shares = self.classify(f"{THING}的{name}")[1]
-        evidence = np.zeros((3, len(self.labels)), np.float32)
-        evidence[2] = shares * self._is_pattern
+        shares = self._classify(f"{THING}的{name}").shares
+        # How well the name answers each concept; its share of each; its share of each pattern.
+        answers, own, patterns = evidence = np.zeros((3, len(self.labels)), np.float32)
+        patterns[:] = shares * self._is_pattern
         if written:
-            evidence[1, written] = 1
+            own[written] = 1
         else:
-            evidence[1, len(SPECIAL) :] = (shares - evidence[2])[len(SPECIAL) :]
+            own[len(SPECIAL) :] = (shares - patterns)[len(SPECIAL) :]
             # A compound is a kind of its head: 湖泊宽度 is a 宽度.
-            head = next(
-                (found for start in range(1, len(name) - 1) if (found := self._concepts_of.get(name[start:]))), []
-            )
-            evidence[1, head] = np.maximum(evidence[1, head], 0.8)
-        for concept in np.flatnonzero(evidence[1] > 0.02):
+            heads = (self._concepts_of.get(name[start:]) for start in range(1, len(name) - 1))
+            head = next(filter(None, heads), [])
+            own[head] = np.maximum(own[head], 0.8)
+        for concept in np.flatnonzero(own > 0.02):
             for asked, fit in self._answers[concept]:
-                evidence[0, asked] = max(evidence[0, asked], fit * evidence[1, concept])
-        traits = (bool(written), name == UNSAID, evidence[1].max(), 1 / len(name))
-        return _Name(encode(name, self._model.alphabet), evidence, traits)
+                answers[asked] = max(answers[asked], fit * own[concept])
+        traits = (bool(written), name == UNSAID, float(own.max()), 1 / len(name), shares.item(SPECIAL.index(UNWRITTEN)))
+        evidence = np.concatenate([evidence, self._spellings.likeness(name)]).T.copy()
+        return _Name(encode(name, self._model.alphabet), evidence, _roots(shares), _pooled(name), traits)
 
     def features(self, question: str, names: Sequence[str]) -> Floats:
         """(names, features)"""
-        encoded, shares, focus = self.classify(question)
-        read, spelt = [self._name(name[-LONGEST_NAME:]) for name in names], self._spelt(question)
-        evidence = np.stack([each.evidence for each in read])
-        agreement = evidence @ shares  # (names, 3)
-        asked = [*shares[: len(SPECIAL)], shares @ self._is_pattern, shares.max(), spelt.any(), min(focus.sum(), 6) / 3]
-        return np.concatenate(
-            [
-                agreement,
-                np.log(agreement + 1e-3) / 4,
-                agreement[:, :2] / (shares[len(SPECIAL) :].max() + agreement[:, :2] + 1e-3),
-                np.minimum(evidence[:, :2] @ spelt, 1),
-                _alignment(encoded, focus, stack([each.encoded for each in read])),
-                [[*each.traits, *asked] for each in read],
-            ],
-            1,
-            dtype=np.float32,
+        text, spelt = self.classify(question), self._spelt(question)
+        read, shares = [self._name(name[-LONGEST_NAME:]) for name in names], text.shares
+        likely = (shares + spelt).argpartition(-LIKELY)[-LIKELY:]
+        evidence = np.array([each.evidence.take(likely, 0) for each in read])  # (names, likely, kinds)
+        agreement = shares[likely] @ evidence
+        peak = shares[len(SPECIAL) :].max()
+        asked = [*shares[: len(SPECIAL)], shares @ self._is_pattern, peak, spelt.any(), min(text.focus.sum(), 6) / 3]
+        pooled = _unit(np.array([text.focus + 1e-3, np.ones_like(text.focus)]) @ text.vectors.sum(1))
+        own = [
+            (*each.traits, min(len(name), 4) / 2 * (name in question)) for each, name in zip(read, names, strict=True)
+        ]
+        columns = (
+            agreement,
+            np.log(agreement + 1e-3) / 4,
+            agreement / (peak + agreement + 1e-3),
+            np.minimum(spelt[likely] @ evidence, 1),
+            np.array([each.roots for each in read]) @ _roots(shares)[:, None],
+            np.array([each.pooled for each in read]) @ pooled.T,
+            _alignment(text, stack([each.encoded for each in read])),
+            np.array(own, np.float32),
+            np.array(asked, np.float32)[None].repeat(len(names), 0),
         )
+        features: Floats = np.concatenate(columns, 1, dtype=np.float32)
+        return features
 
 
-def _alignment(question: Ints, focus: Floats, names: Ints) -> Floats:
+def _unit(vectors: Floats) -> Floats:
+    unit: Floats = vectors / (np.sqrt((vectors * vectors).sum(-1, keepdims=True)) + 1e-6)
+    return unit
+
+
+def _pooled(name: str) -> Floats:
+    vectors = shipped_vectors()
+    return _unit(vectors.look_up(np.array(vectors.locate(name))).sum((0, 1)))
+
+
+def _roots(shares: Floats) -> Floats:
+    """A concept's runners-up say what it is like. Fourth roots bring them out."""
+    roots = np.sqrt(np.sqrt(shares))
+    return _unit(roots - roots.mean())
+
+
+def _alignment(question: Text, names: Ints) -> Floats:
     """How much of each name the question covers, and how much of the question's focus each name covers."""
-    (_, vectors), (_, name_vectors) = text_inputs(question), text_inputs(names)
-    present = names[..., 0] > 0  # (names, name length)
-    same = names[..., :1] == question[:, 0]  # (names, name length, length)
-    run = np.zeros_like(same)
-    run[:, 1:, 1:] = same[:, 1:, 1:] & same[:, :-1, :-1]
-    run[:, :-1, :-1] |= run[:, 1:, 1:]
-    alike = [name_vectors[:, :, kind] @ vectors[:, kind].T for kind in (0, 1)]  # by character, and by word
-    likeness = np.stack([same, run, *alike], dtype=np.float32)  # (4, names, name length, length)
-    of_name, of_question = likeness.max(3), likeness.max(2)
+    present, vectors = names[..., 0] > 0, text_inputs(names)[1]
     lengths = present.sum(1)
+    same = names[..., :1] == question.encoded[:, 0]  # (names, name length, length)
+    likeness = np.zeros((4, *same.shape), np.float32)  # the same character, in a run, alike, in a word that is alike
+    likeness[0] = same
+    run = same[:, 1:, 1:] & same[:, :-1, :-1]
+    likeness[1, :, 1:, 1:] = run
+    np.maximum(likeness[1, :, :-1, :-1], run, out=likeness[1, :, :-1, :-1])
+    likeness[2:] = (vectors.reshape(present.size, 2, -1).swapaxes(0, 1) @ question.vectors.transpose(1, 2, 0)).reshape(
+        2, *same.shape
+    )
+    of_name, of_question, focus = likeness.max(3), likeness.max(2), question.focus
+    covered, focused, whole = of_name.sum(2), of_question @ focus, focus.sum()
     rows = [
-        of_name.sum(2) / lengths,
+        covered / lengths,
         np.where(present, of_name, 1).min(2),
-        of_name[:, np.arange(len(names)), lengths - 1],  # the head of a compound is its last character
-        np.minimum(of_name.sum(2), 4) / 4,
-        of_question @ focus / (focus.sum() + 0.3),
-        np.minimum((1 - of_question) @ focus, 4) / 2,
+        of_name[:, np.arange(len(same)), lengths - 1],  # the head of a compound is its last character
+        np.minimum(covered, 4) / 4,
+        focused / (whole + 0.3),
+        np.minimum(whole - focused, 4) / 2,
     ]
     features: Floats = np.concatenate(rows).T
     return features
@@ -130,8 +202,9 @@ def _alignment(question: Ints, focus: Floats, names: Ints) -> Floats:
 class Matcher:
     def __init__(self, folder: Path = SHIPPED) -> None:
         self._comparer, self._judge = Comparer(folder), Model(folder, "predicates")
+        self.match = lru_cache(maxsize=4096)(self._match)  # a question's taggings mostly mask to the same text
 
-    def match(self, question: str, names: Sequence[str]) -> list[float]:
+    def _match(self, question: str, names: tuple[str, ...]) -> list[float]:
         """Log-odds for each folded name. In the question, THING is the fact's subject and VALUE its object."""
         odds: list[float] = self._judge.run({"features": self._comparer.features(question, names)})[0].tolist()
         return odds

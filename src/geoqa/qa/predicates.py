@@ -37,7 +37,7 @@ class PredicateChooser:
         spelt = {predicate for mention in said for predicate in mention.predicates}
         best: dict[str, float] = {}
         for (predicate, form), odds in zip(
-            pairs, self._matcher.match(question, [form for _, form in pairs]), strict=True
+            pairs, self._matcher.match(question, tuple(form for _, form in pairs)), strict=True
         ):
             if predicate in spelt:
                 odds += SPELT_OUT

@@ -14,7 +14,7 @@ from geoqa.qa.reading import Outcome, Status, Tools
 from geoqa.qa.suggestions import suggest
 from geoqa.qa.wording import say
 
-# Platt scaling of the beam's weight, (slope, intercept), fitted by benchmarks/calibration.py.
+# Platt scaling of the beam's weight, (slope, intercept), fitted by benchmarks/answers.py.
 ANSWER_SCALE, REFUSAL_SCALE = (1.0, 1.0), (1.0, 0.0)
 
 

@@ -1,5 +1,6 @@
 """What the predicate matcher trains on: a question against right names, near ones, look-alikes and strangers."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,8 +13,9 @@ from geoqa.intent.classifier import Masked
 from geoqa.intent.matcher import LEFT_UNSAID, NOTHING, SPECIAL, SWAPPED, UNWRITTEN
 from geoqa.kg.model import DEFINITION, IS_A
 from geoqa.ner.lexicon import PREDICATE
+from geoqa.qa.knowledge import bare
 from geoqa.training.examples import Labelled
-from geoqa.training.phrasebook import BLANK, Concept, concept_named, concepts, fillers, written_concepts
+from geoqa.training.phrasebook import BLANK, CardQuestion, Concept, concept_named, concepts, fillers, written_concepts
 from geoqa.training.questions import Generator, Piece, Question
 
 _SHARES = {
@@ -136,6 +138,15 @@ def asked(generator: Generator, rng: Random) -> Asked:
         "description" if each.type == PREDICATE or each.slot == "A" else unmarked for each in pieces for _ in each.text
     ]
     return Asked(Labelled(Masked("".join(each.text for each in pieces)), label, roles), concept, fits, names)
+
+
+def from_card(question: CardQuestion) -> tuple[str, list[str], list[float]]:
+    """The masked question, its card's names, and how well each fits."""
+    parts = re.split(r"\{([EV])\d?\}", question.text)
+    masks = {"E": labels.THING, "V": labels.VALUE}
+    text = "".join(masks[part] if number % 2 else fold(part) for number, part in enumerate(parts))
+    fits = dict.fromkeys(question.right, TWIN) | dict.fromkeys(question.right[:1], SAME)
+    return text, [bare(name) for name in question.predicates], [fits.get(name, 0.0) for name in question.predicates]
 
 
 def candidates(question: Asked, generator: Generator, rng: Random) -> tuple[list[str], dict[str, float]]:

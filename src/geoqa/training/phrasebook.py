@@ -113,6 +113,30 @@ def course_questions() -> list[CourseQuestion]:
     return [CourseQuestion(*line.split("\t")) for path in paths for line in _lines(path.read_text("utf-8"))]
 
 
+@dataclass(frozen=True, slots=True)
+class CardQuestion:
+    """A question about a kind of entity, beside the predicates that a real table might give it."""
+
+    card: str  # the header, by which cards are split
+    text: str  # with {E} and {V}
+    predicates: tuple[str, ...]
+    right: tuple[str, ...]  # the best first
+
+
+@cache
+def card_questions() -> list[CardQuestion]:
+    questions, header = [], ""
+    for path in sorted((_DATA / "cards").iterdir(), key=lambda path: path.name):
+        for line in filter(None, path.read_text("utf-8").splitlines()):
+            text, _, answers = line.partition("\t")
+            if text.startswith("#"):
+                header = line
+            else:
+                right = tuple(answers.split("|")) if answers != "-" else ()
+                questions.append(CardQuestion(header, text, tuple(header.partition("\t")[2].split()), right))
+    return questions
+
+
 @cache
 def politeness() -> list[str]:
     return _lines((_DATA / "politeness.txt").read_text("utf-8"))

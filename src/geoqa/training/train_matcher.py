@@ -35,7 +35,7 @@ def train_matcher_judge(train: Generator, dev: Generator, out: Path, schedule: S
     def judged(generator: Generator) -> Judged:
         question = pairs.asked(generator, rng)
         text, (names, fits) = question.example.question.text, pairs.candidates(question, generator, rng)
-        likeliest = comparer.classify(text)[1][len(SPECIAL) :].argsort()[-CONFUSED:]
+        likeliest = comparer.classify(text).shares[len(SPECIAL) :].argsort()[-CONFUSED:]
         names += [pairs.any_name(written[index], rng) for index in likeliest]
         # A near predicate is an answer, and must only lose to the very one.
         return Judged(
