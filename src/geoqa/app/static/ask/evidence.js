@@ -3,10 +3,11 @@
 import { copy } from "../dialogs.js";
 import { abridged, button, h, table } from "../dom.js";
 import { load } from "../feedback.js";
-import { words as shared } from "../words.js";
+import { named, words as shared } from "../words.js";
 import { words } from "./words.js";
 
 const FIRST_FACTS = 4;
+const FIRST_QUERIES = 2;
 const VALUES_IN_ANSWER = 20;
 
 export function evidence({ facts, values, queries, status }, ask) {
@@ -14,7 +15,7 @@ export function evidence({ facts, values, queries, status }, ask) {
     facts.length > 0 && [words.facts(facts.length), () => abridged(facts, FIRST_FACTS, factTable, shared.rest)],
     values.length > VALUES_IN_ANSWER && [words.values(values.length), () => valueList(values)],
     facts.length > 0 && [words.graph, async (panel) => (await import("./graph.js")).graphView(panel, facts, ask)],
-    queries.length > 0 && [words.cypher, () => queries.map(queryView)],
+    queries.length > 0 && [words.cypher, () => abridged(queries, FIRST_QUERIES, (some) => some.map(queryView), shared.rest)],
   ].filter(Boolean);
   const panels = kinds.map(() => h("div.panel", { hidden: true }));
   const toggles = kinds.map(([label], place) => button(label, () => open(panels[place].hidden ? place : -1), ".toggle"));
@@ -35,7 +36,7 @@ export function evidence({ facts, values, queries, status }, ask) {
 }
 
 function factTable(facts) {
-  const source = (fact) => [fact.source, fact.citation && h("cite", {}, fact.citation)];
+  const source = (fact) => [named(words.sources, fact.source), fact.citation && h("cite", {}, fact.citation)];
   const rows = facts.map((fact) => [fact.subject, fact.predicate, fact.object, source(fact)]);
   return h("div.facts", {}, table([...shared.triple, words.source], rows));
 }
@@ -45,8 +46,8 @@ const valueList = (values) => h("ul.values", {}, values.map((value) => h("li", {
 function queryView({ cypher, parameters }) {
   const lines = cypher.replace(/ (?=(?:OPTIONAL|WHERE|WITH|UNWIND|RETURN|LIMIT) )/g, "\n");
   const text = Object.keys(parameters).length ? `:param ${literal(parameters)};\n${lines}` : lines;
-  const code = h("pre", { tabindex: 0, lang: "en" }, text);
-  return h("div.query", {}, code, button(shared.copy, () => copy(text, words.cypherCopied), ".quiet"));
+  const code = h("pre", { lang: "en" }, text);
+  return h("div.query", {}, button(shared.copy, () => copy(text, words.cypherCopied), ".quiet"), code);
 }
 
 /** JSON, but for a map's keys, which Cypher does not quote. */

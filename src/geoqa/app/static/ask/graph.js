@@ -7,7 +7,7 @@ import { named, words as shared } from "../words.js";
 import { Drawing } from "./drawing.js";
 import { words } from "./words.js";
 
-const FIRST_FACTS = 16;
+const FIRST_FACTS = 14;
 const STEP = 6; // relations added by one press
 const NODES = 120;
 
@@ -29,8 +29,8 @@ export async function graphView(panel, allFacts, ask) {
   const fetched = new Map();
   let chosen = "";
 
-  function draw(some, someTypes, around) {
-    drawing.add(some, someTypes, around);
+  function draw(some, someTypes) {
+    drawing.add(some, someTypes);
     canvas.setAttribute("aria-label", words.canvas(...drawing.size()));
     fill(picker, h("option", { value: "" }, words.pick), drawing.entities().map((value) => h("option", { value }, value)));
     picker.value = chosen;
@@ -49,7 +49,7 @@ export async function graphView(panel, allFacts, ask) {
     const found = fetched.get(name);
     const undrawn = () => found.facts.filter((fact) => !drawing.has(fact));
     const full = () => drawing.size()[0] >= NODES;
-    if (step && !full() && undrawn().length) draw(undrawn().slice(0, step), found.types, name);
+    if (step && !full() && undrawn().length) draw(undrawn().slice(0, step), found.types);
     const ended = found.truncated ? words.expandedPart : words.expanded;
     const note = full() ? words.graphFull : !undrawn().length && ended;
     const focused = about.contains(document.activeElement);

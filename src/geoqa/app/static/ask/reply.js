@@ -9,6 +9,7 @@ import { words } from "./words.js";
 
 const SURE = 0.6; // an answer of less confidence says so
 const LONG_ANSWER = 90;
+const LISTED = 4; // a sentence of more clauses is a list
 
 export function replyView({ question, reply }, { ask, edit, link }) {
   const { title, next } = words.statuses[reply.status];
@@ -32,11 +33,12 @@ export function replyView({ question, reply }, { ask, edit, link }) {
   ];
 }
 
-/** A long answer gets a line for each sentence. A closing remark in brackets, such as where it is from, is small. */
+/** A long answer gets a line for each sentence or item. A closing remark in brackets, as of its source, is small. */
 function answerView(answer) {
   const [, body = answer, remark] = /^(.+。)(（[^（）]+）)$/s.exec(answer) ?? [];
   const long = body.length > LONG_ANSWER;
-  const lines = (long ? body.match(/[^。]*。+[）”]*|[^。]+/g) : [body]).map((line) => h("p", {}, line));
+  const items = (sentence) => (sentence.split("；").length > LISTED ? sentence.match(/[^；]*；|[^；]+/g) : sentence);
+  const lines = (long ? body.match(/[^。]*。+[）”]*|[^。]+/g).flatMap(items) : [body]).map((line) => h("p", {}, line));
   if (remark) lines[lines.length - 1].append(h("small", {}, remark));
   return h(long ? "div.answer.long" : "div.answer", {}, lines);
 }
