@@ -106,6 +106,11 @@ class Neo4jServer:
                     raise RuntimeError(f"Neo4j did not start:\n{self._log()}") from None
                 time.sleep(0.2)
 
+    @property
+    def pid(self) -> int:
+        assert self._process is not None
+        return self._process.pid
+
     def kill(self) -> None:
         if self._process is not None:
             self._process.kill()
@@ -123,8 +128,7 @@ class Neo4jServer:
 
     def fill_disk(self) -> None:
         """From now until it is restarted, none of its files can grow. Linux only."""
-        assert self._process is not None
-        resource.prlimit(self._process.pid, resource.RLIMIT_FSIZE, (1, 1))
+        resource.prlimit(self.pid, resource.RLIMIT_FSIZE, (1, 1))
 
     def _java(self, *arguments: str) -> subprocess.Popen[bytes]:
         environment = {**os.environ, "NEO4J_HOME": str(self._home), "NEO4J_CONF": str(self._home / "conf")}

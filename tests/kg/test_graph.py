@@ -8,9 +8,13 @@ import pytest
 
 from geoqa.app.settings import Settings
 from geoqa.core import limits
+from geoqa.kg import ladybug_files
 from geoqa.kg.corrections import withdraw_fact
+from geoqa.kg.embedded import EmbeddedView
 from geoqa.kg.engine import Neo4jAddress
+from geoqa.kg.memo import Memo, Result
 from geoqa.kg.model import Fact
+from geoqa.kg.neo4j_engine import Neo4jView
 from geoqa.kg.store import Store, open_store
 from tests.kg.helpers import ask, csv_text, put, write
 from tests.neo4j_server import run_cypher
@@ -86,7 +90,11 @@ def found_by_value(fact: Fact) -> bool:
 
 
 @pytest.mark.parametrize("seed", range(6))
-async def test_reading_matches_the_oracle(store: Store, tmp_path: Path, seed: int) -> None:
+async def test_reading_matches_the_oracle(
+    store: Store, tmp_path: Path, monkeypatch: pytest.MonkeyPatch, seed: int
+) -> None:
+    if seed % 2:  # the plans of a large source
+        monkeypatch.setattr("geoqa.kg.embedded._LISTED_NAMES", 2)
     names, facts = load_random_graph(store, tmp_path, seed)
     chance, graph = random.Random(seed), await store.graph()
     for _ in range(25):
@@ -140,9 +148,47 @@ async def test_a_path_stops_at_the_hop_limit(store: Store, tmp_path: Path) -> No
 
 async def test_the_row_limit_keeps_the_first_rows_and_says_so(store: Store, tmp_path: Path) -> None:
     put(store, tmp_path, "big", *(f"n{n},属于,根" for n in range(limits.QUERY_ROWS + 5)))
-    graph = await store.graph()
-    assert [fact.subject for fact in await graph.incoming(["根"])] == [f"n{n}" for n in range(limits.QUERY_ROWS)]
-    assert graph.truncated
+    for _ in "asked", "remembered":
+        graph = await store.graph()
+        await graph.outgoing(["n0"])
+        assert [fact.subject for fact in await graph.incoming(["根"])] == [f"n{n}" for n in range(limits.QUERY_ROWS)]
+        assert graph.truncated
+
+
+async def test_a_repeated_look_up_is_remembered_but_a_remote_store_is_still_asked_once(
+    store: Store, settings: Settings, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    put(store, tmp_path, "a", "甲,属于,乙", "乙,属于,丙", "丙,属于,丁")
+    first, second = await store.graph(), await store.graph()
+    facts = await first.ancestors("甲", ["属于"])
+    (await first.outgoing(["乙"])).clear()
+    view = Neo4jView if settings.neo4j_uri else EmbeddedView
+    select, lookups = view.select, []
+    monkeypatch.setattr(view, "select", lambda self, lookup, log: lookups.append(lookup) or select(self, lookup, log))
+    assert await second.ancestors("甲", ["属于"]) == facts
+    assert await second.outgoing(["乙"]) == facts[1:2]
+    assert second.queries == first.queries
+    assert len(lookups) == (1 if settings.neo4j_uri else 0)
+
+
+def test_the_memo_forgets_the_least_recently_used() -> None:
+    memo, result = Memo(), Result([Fact("甲", "定义", "长" * 20_000, "a", False)] * 100, [], False)
+    for key in range(20):
+        memo.put(key, result, 1)
+        memo.get(0)
+    assert [key for key in range(20) if memo.get(key)] == [0, *range(13, 20)]
+
+
+async def test_scans_leave_the_embedded_buffer_free(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr(ladybug_files, "_BUFFER", 64 << 20)
+    store = open_store(tmp_path, starter=False)
+    rows = (row for n in range(25_000) for row in (f"n{n},属于,n{n // 2}", f"n{n},编号,第{n}号"))
+    put(store, tmp_path, "a", *rows)
+    graph, names = await store.graph(), [f"n{n}" for n in range(1000)]
+    for predicates in None, ["属于", "编号"], ["属于"], ["编号"]:
+        for ask_for in graph.outgoing, graph.incoming:
+            assert len(await ask_for(names + [f"第{n}号" for n in range(1000)], predicates)) >= 1000
+    assert len(await graph.under(["属于", "编号"])) == limits.QUERY_ROWS
 
 
 async def test_a_plain_look_up_is_one_query_that_holds_no_user_text(store: Store, tmp_path: Path) -> None:

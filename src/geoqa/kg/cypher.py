@@ -9,6 +9,7 @@ import glob
 import hashlib
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 from geoqa.core import limits
 from geoqa.kg.engine import Anchor
@@ -17,6 +18,7 @@ from geoqa.kg.engine import Anchor
 _PATTERNS: dict[Anchor, str] = {
     "subject": "(s:GeoqaEntity{key})-[r:REL|HAS]->(o)",
     "related_subject": "(s:GeoqaEntity{key})-[r:REL]->(o:GeoqaEntity)",
+    "described_subject": "(s:GeoqaEntity{key})-[r:HAS]->(o:GeoqaValue)",
     "entity": "(s:GeoqaEntity)-[r:REL]->(o:GeoqaEntity{key})",
     "value": "(s:GeoqaEntity)-[r:HAS]->(o:GeoqaValue{key})",
     "predicate": "(s:GeoqaEntity{key})-[r:REL|HAS]->(o)",
@@ -25,6 +27,7 @@ _EITHER = ("coalesce(o.name, o.value)", "o.name IS NOT NULL")
 _OBJECTS: dict[Anchor, tuple[str, str]] = {
     "subject": _EITHER,
     "related_subject": ("o.name", "true"),
+    "described_subject": ("o.value", "false"),
     "entity": ("o.name", "true"),
     "value": ("o.value", "false"),
     "predicate": _EITHER,
@@ -42,6 +45,10 @@ def _key(anchor: Anchor) -> str:
 
 # The embedded store
 
+# How it finds the anchors: one `$name` by the index, each node tested against a list of `$names`, the whole graph
+# joined with `$names`, or with no names at all.
+Plan = Literal["index", "list", "join", "all"]
+
 EMBEDDED_SCHEMA = (
     "CREATE NODE TABLE GeoqaEntity(name STRING PRIMARY KEY, type STRING)",
     "CREATE NODE TABLE GeoqaValue(key STRING PRIMARY KEY, value STRING)",
@@ -57,14 +64,15 @@ def embedded_copy(table: str, path: Path) -> str:
 
 
 @cache
-def embedded_select(anchor: Anchor, *, many: bool, filtered: bool, ordered: bool) -> str:
-    """With one `$name` the engine uses its index; with many `$names` it scans."""
-    key = "" if anchor == "predicate" else f" {{{_key(anchor)}: {'name' if many else '$name'}}}"
+def embedded_select(anchor: Anchor, plan: Plan, *, filtered: bool, ordered: bool) -> str:
+    key = {"index": f" {{{_key(anchor)}: $name}}", "join": f" {{{_key(anchor)}: name}}"}.get(plan, "")
+    start = "o" if anchor in ("entity", "value") else "s"
+    conditions = [f"{start}.{_key(anchor)} IN $names"] * (plan == "list") + ["r.name IN $predicates"] * filtered
     value, relation = _OBJECTS[anchor]
     return (
-        ("UNWIND $names AS name " if many else "")
+        ("UNWIND $names AS name " if plan == "join" else "")
         + f"MATCH {_PATTERNS[anchor].format(key=key)} "
-        + ("WHERE r.name IN $predicates " if filtered else "")
+        + (f"WHERE {' AND '.join(conditions)} " if conditions else "")
         + f"RETURN r.n AS n, s.name AS subject, r.name AS predicate, {value} AS object, {relation} AS relation, "
         + f"r.citation AS citation {'ORDER BY n ' if ordered else ''}LIMIT {limits.QUERY_ROWS}"
     )

@@ -25,9 +25,8 @@ from geoqa.kg.table import FactTable
 
 logger = logging.getLogger(__name__)
 
-# One scan for a list of names costs about as much as one indexed query for every 400 facts. The list is taken a
-# little sooner than that, which keeps the queries shown with an answer few.
-_FACTS_PER_NAME = 800
+_LISTED_FACTS, _LISTED_NAMES = 100_000, 400  # testing against a list costs their product
+_FACTS_PER_NAME = 500  # a join costs about as much as one indexed query for every so many facts
 
 _Stamp = tuple[int, int, int] | None
 
@@ -146,6 +145,8 @@ class EmbeddedEngine:
 
 
 class EmbeddedView:
+    remote = False
+
     def __init__(self, engine: EmbeddedEngine, manifest: Path, stamp: _Stamp, sizes: Mapping[str, int]) -> None:
         self._engine = engine
         self._manifest = manifest
@@ -168,22 +169,29 @@ class EmbeddedView:
 
     def _select(self, version: str, lookup: Lookup, log: list[Query]) -> Iterator[Hit]:
         database, names, filtered = self._engine.database(version), lookup.names[version], lookup.predicates is not None
-        many = len(names) > max(4, self._sizes[version] // _FACTS_PER_NAME)
+        plan = "all" if lookup.anchor == "predicate" else _plan(len(names), self._sizes[version])
         common: dict[str, Any] = {"predicates": list(lookup.predicates or ())} if filtered else {}
-        if lookup.anchor == "predicate":
-            calls = [common]
+        if plan == "index":
+            calls = [{"name": name, **common} for name in names]
         else:
-            calls = [{"names": list(names), **common}] if many else [{"name": name, **common} for name in names]
+            calls = [common if plan == "all" else {"names": list(names), **common}]
         for parameters in calls:
             # Sorting doubles the time of a small query, and matters only to one that the limit cuts.
             for ordered in False, True:
-                statement = cypher.embedded_select(lookup.anchor, many=many, filtered=filtered, ordered=ordered)
-                rows = database.run(statement, parameters)
+                statement = cypher.embedded_select(lookup.anchor, plan, filtered=filtered, ordered=ordered)
+                rows = database.run(statement, parameters, scans=ordered or plan in ("join", "all"))
                 if len(rows) < limits.QUERY_ROWS:
                     break
             log.append(Query(statement, parameters))
             for n, s, p, o, relation, citation in rows:
                 yield version, n, s, p, o, relation, citation or ""  # COPY reads "" as NULL
+
+
+def _plan(names: int, facts: int) -> cypher.Plan:
+    """The quickest, as measured."""
+    if facts <= _LISTED_FACTS and names <= _LISTED_NAMES:
+        return "list" if names > max(3, facts // 6000) else "index"
+    return "join" if names > facts // _FACTS_PER_NAME else "index"
 
 
 def _build(path: Path, table: FactTable) -> None:

@@ -12,9 +12,9 @@ from geoqa.kg.table import FactTable
 Progress = Callable[[str, int], None]  # a stage, and how many rows it has done
 PROGRESS_ROWS = 10_000  # a reader reports this often
 
-# Where a look-up starts: at a subject (all its facts, or its relations only), at an entity or a value that is an
-# object, or nowhere but the predicate.
-Anchor = Literal["subject", "related_subject", "entity", "value", "predicate"]
+# Where a look-up starts: at a subject (all its facts, its relations only or its attributes only), at an entity or a
+# value that is an object, or nowhere but the predicate.
+Anchor = Literal["subject", "related_subject", "described_subject", "entity", "value", "predicate"]
 
 Hit = tuple[
     str, int, str, str, str, bool, str
@@ -44,6 +44,8 @@ class Lookup:
 
 class View(Protocol):
     """Reads one generation."""
+
+    remote: bool  # only a query can tell that the database is up and the generation has not moved
 
     def is_current(self) -> bool:
         """False once it is known to be displaced. Costs no round trip."""

@@ -1,10 +1,11 @@
 """Reading one generation of the graph. Traversals go one hop a query, so that both engines give the same facts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from geoqa.core import limits
 from geoqa.kg.cypher import value_key
-from geoqa.kg.engine import Anchor, Lookup, StaleCatalogError
+from geoqa.kg.engine import Anchor, Hit, Lookup, StaleCatalogError
+from geoqa.kg.memo import Result
 from geoqa.kg.model import ALIAS, Catalog, Fact, Query, SourceIndex
 from geoqa.kg.snapshot import Snapshot
 from geoqa.kg.table import is_short_value
@@ -17,16 +18,18 @@ _Trail = dict[str, Fact | None]  # entity -> the relation by which a search reac
 class Graph:
     """One question's view of one generation. Facts come in source order (as in the catalog), then file order.
 
-    A look-up that the catalog shows to be empty runs no query. Any call can raise StaleCatalogError: the first query
-    if the generation has moved at all, a later one only if what it reads has since been deleted.
+    A look-up that the catalog shows to be empty runs no query, nor does one whose result is remembered. Any call can
+    raise StaleCatalogError: the first query if the generation has moved at all, a later one only if what it reads has
+    since been deleted.
     """
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.catalog: Catalog = snapshot.catalog
-        self.queries: list[Query] = []  # what has run
+        self.queries: list[Query] = []  # what gave the facts
         self.truncated = False  # some query reached limits.QUERY_ROWS
         self._sources = snapshot.sources
         self._view = snapshot.view
+        self._memo = snapshot.memo
 
     async def confirm(self) -> None:
         """Make sure that the store answers and `catalog` is current. Free if a query has run already."""
@@ -64,12 +67,7 @@ class Graph:
 
     async def under(self, predicates: Sequence[str]) -> list[Fact]:
         """Every fact with one of these predicates."""
-        names = {
-            version: ()
-            for version, source in self._sources.items()
-            if any(predicate in source.index.predicates for predicate in predicates)
-        }
-        return self._first_rows(await self._select(Lookup("predicate", names, predicates)))
+        return await self._facts(("predicate",), (), predicates)
 
     async def path(self, start: str, end: str) -> list[Fact]:
         """All relations that join the two directly, else one shortest undirected path in order from `start`.
@@ -109,38 +107,54 @@ class Graph:
         return found[: limits.QUERY_ROWS]
 
     async def _facts(
-        self, anchors: Iterable[Anchor], names: Sequence[str], predicates: Sequence[str] | None
+        self, anchors: tuple[Anchor, ...], names: Sequence[str], predicates: Sequence[str] | None
     ) -> list[Fact]:
-        distinct = dict.fromkeys(names)
-        placed: dict[tuple[int, int], Fact] = {}
-        for anchor in anchors:
-            routed = {
-                version: held
-                for version, source in self._sources.items()
-                if (held := [name for name in distinct if _holds(source.index, anchor, name, predicates)])
-            }
-            placed |= await self._select(Lookup(anchor, routed, predicates))
-        return self._first_rows(placed)
+        key = anchors, tuple(names), None if predicates is None else tuple(predicates)
+        # A remote store is asked once in any case, so a question's first look-up always goes to it.
+        result = self._memo.get(key) if self.queries or not self._view.remote else None
+        if result is None:
+            before, placed, cut = len(self.queries), {}, False
+            for anchor in anchors:
+                lookup = self._lookup(anchor, names, predicates)
+                hits = await self._view.select(lookup, self.queries) if lookup.names else []
+                placed |= self._placed(hits)
+                cut |= max(len(hits), len(placed)) >= limits.QUERY_ROWS
+            result = Result([placed[n] for n in sorted(placed)[: limits.QUERY_ROWS]], self.queries[before:], cut)
+            if result.queries:
+                self._memo.put(key, result, len(names))
+        else:
+            self.queries += result.queries
+        self.truncated |= result.truncated
+        return list(result.facts)
 
-    async def _select(self, lookup: Lookup) -> dict[tuple[int, int], Fact]:
+    def _lookup(self, anchor: Anchor, names: Sequence[str], predicates: Sequence[str] | None) -> Lookup:
+        """Only of the sources that hold the names, and only along the kind of edge that the predicates have."""
+        sources = self._sources.items()
+        if anchor == "predicate":
+            stating = (v for v, source in sources if any(each in source.index.predicates for each in predicates or ()))
+            return Lookup(anchor, dict.fromkeys(stating, ()), predicates)
+        distinct = dict.fromkeys(names)
+        routed = {
+            version: list(map(value_key, held)) if anchor == "value" else held
+            for version, source in sources
+            if (held := [name for name in distinct if _holds(source.index, anchor, name, predicates)])
+        }
+        if anchor == "subject" and predicates is not None:
+            uses = [self._sources[version].uses for version in routed]
+            if not any((predicate, True) in each for each in uses for predicate in predicates):
+                anchor = "described_subject"
+            elif not any((predicate, False) in each for each in uses for predicate in predicates):
+                anchor = "related_subject"
+        return Lookup(anchor, routed, predicates)
+
+    def _placed(self, hits: Sequence[Hit]) -> dict[tuple[int, int], Fact]:
         """Facts by their place: the rank of the source, and the row in it."""
-        if not lookup.names:
-            return {}
-        if lookup.anchor == "value":
-            keys = {version: [value_key(name) for name in names] for version, names in lookup.names.items()}
-            lookup = Lookup("value", keys, lookup.predicates)
-        hits = await self._view.select(lookup, self.queries)
-        self.truncated |= len(hits) >= limits.QUERY_ROWS
         ranks = {version: rank for rank, version in enumerate(self._sources)}
         return {
             (ranks[version], n): Fact(s, p, o, source.index.name, relation, citation)
             for version, n, s, p, o, relation, citation in hits
             if (s, p, o) not in (source := self._sources[version]).withdrawn
         }
-
-    def _first_rows(self, placed: dict[tuple[int, int], Fact]) -> list[Fact]:
-        self.truncated |= len(placed) >= limits.QUERY_ROWS
-        return [placed[place] for place in sorted(placed)[: limits.QUERY_ROWS]]
 
 
 def _holds(index: SourceIndex, anchor: Anchor, name: str, predicates: Sequence[str] | None) -> bool:

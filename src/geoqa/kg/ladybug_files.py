@@ -5,7 +5,7 @@ import sys
 import threading
 import weakref
 from collections.abc import Iterable
-from contextlib import closing
+from contextlib import closing, nullcontext
 from itertools import compress
 from pathlib import Path
 from typing import Any, cast
@@ -29,17 +29,29 @@ class Database:
 
     def __init__(self, path: Path) -> None:
         size = max(8 * _MIB, 1 << path.stat().st_size.bit_length())
-        database = ladybug.Database(path, read_only=True, max_num_threads=1, buffer_pool_size=_BUFFER, max_db_size=size)
-        self._connection = ladybug.Connection(database)
-        self._connection.set_query_timeout(int(limits.QUERY_SECONDS * 1000))
-        weakref.finalize(self, _close, self._connection, database)  # when the last question that reads it lets go
+        # A scan joins the whole graph in the buffer, unpacked.
+        self._database = ladybug.Database(
+            path, read_only=True, max_num_threads=1, buffer_pool_size=max(_BUFFER, 4 * size), max_db_size=size
+        )
+        self._connection = self._connect()
+        weakref.finalize(self, _close, self._connection, self._database)  # when the last question that reads it lets go
 
-    def run(self, statement: str, parameters: dict[str, Any]) -> list[list[Any]]:
+    def run(self, statement: str, parameters: dict[str, Any], *, scans: bool) -> list[list[Any]]:
+        """A connection keeps each statement's plan with the hash tables of its last run. A few scans' would fill the
+        buffer for good, so a scan gets a connection of its own."""
         try:
-            with cast(ladybug.QueryResult, self._connection.execute(statement, parameters)) as result:
+            with (
+                closing(self._connect()) if scans else nullcontext(self._connection) as connection,
+                cast(ladybug.QueryResult, connection.execute(statement, parameters)) as result,
+            ):
                 return cast(list[list[Any]], result.get_all())
         except RuntimeError as error:
             raise StoreUnavailableError(f"The embedded store could not answer: {error}") from error
+
+    def _connect(self) -> ladybug.Connection:
+        connection = ladybug.Connection(self._database)
+        connection.set_query_timeout(int(limits.QUERY_SECONDS * 1000))
+        return connection
 
 
 class OpenDatabases:

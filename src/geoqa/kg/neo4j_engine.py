@@ -184,6 +184,8 @@ class Neo4jWriter:
 
 
 class Neo4jView:
+    remote = True
+
     def __init__(self, engine: Neo4jEngine, generation: str) -> None:
         self.current = True
         self._engine = engine

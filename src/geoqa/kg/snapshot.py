@@ -1,11 +1,12 @@
 """One generation, loaded: its catalog, and the means to query it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from geoqa.kg import stored
 from geoqa.kg.engine import Engine, View
 from geoqa.kg.manifest import Manifest, Version
+from geoqa.kg.memo import Memo
 from geoqa.kg.model import Catalog, Dictionary, SourceIndex, Triple
 
 
@@ -14,6 +15,7 @@ class LoadedSource:
     version: Version
     index: SourceIndex
     withdrawn: frozenset[Triple]
+    uses: frozenset[tuple[str, bool]]  # each predicate, as a relation (True), an attribute, or both
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Snapshot:
     sources: Mapping[str, LoadedSource]  # by version id, in the order of answers
     dictionaries: Mapping[str, Dictionary]  # by version id
     view: View
+    memo: Memo = field(default_factory=Memo)
 
 
 def load_snapshot(engine: Engine, manifest: Manifest, last: Snapshot | None) -> Snapshot:
@@ -31,7 +34,8 @@ def load_snapshot(engine: Engine, manifest: Manifest, last: Snapshot | None) -> 
         source = last.sources.get(version.id) if last else None
         if source is None or source.version != version:
             table = stored.load_table(engine.blob(version.id)).without(version.withdrawn)
-            source = LoadedSource(version, table.index(name), frozenset(version.withdrawn))
+            uses = frozenset(zip(table.predicates, table.relations, strict=True))
+            source = LoadedSource(version, table.index(name), frozenset(version.withdrawn), uses)
         sources[version.id] = source
     dictionaries = {
         version.id: (last and last.dictionaries.get(version.id))
