@@ -1,40 +1,39 @@
 """Loading at scale: a million facts in, replaced and deleted, and what that leaves of start-up and answer times.
 
-    python -m benchmarks.load [--engine embedded|neo4j] [--facts N] [--no-service]
+    python -m benchmarks.load [--engine embedded|neo4j] [--facts N]
 
-Loads run as `geoqa` commands, so their times include starting Python. It needs Linux or macOS.
+It prints the table of docs/storage.md. Loads run as `geoqa` commands, so their times include starting Python, with
+bytecode cached as after `pip install`. CPU seconds are geoqa's own, then Neo4j's; they are what is left to go by on a
+busy machine. It needs Linux.
 """
 
 import argparse
 import os
 import random
-import socket
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from functools import cache
 from pathlib import Path
 
-import httpx
 import neo4j
 
-from geoqa.kg.engine import Neo4jAddress
+from benchmarks import rig
+from benchmarks.rig import TOKEN
+from geoqa.kg.starter import starter_facts
 from geoqa.kg.store import open_store
 from tests import neo4j_server
+from tests.neo4j_server import Neo4jServer
+from tests.service import GEOQA, Service, neo4j_environment
 
-GEOQA = str(Path(sys.executable).with_name("geoqa"))
-TOKEN = "benchmark-token"
 CHARACTERS = [chr(code) for code in range(0x4E00, 0x4E00 + 2500)]
-QUESTIONS = [
-    "石英的硬度是多少",
-    "青藏高原的简介是什么",
-    "花岗岩属于哪一类",
-    "萤石的化学式是什么",
-    "青藏高原的别名是什么",
-]
+ASKED = 300
+TERMS = 500_000
+MERGED = 3000
 MERGE = "MERGE (s:Baseline {name: $s}) MERGE (o:Baseline {name: $o}) MERGE (s)-[:BASELINE {name: $p}]->(o)"
 
 
@@ -56,74 +55,100 @@ def facts(count: int) -> Iterator[tuple[str, str, str]]:
         yield name, "颜色", chance.choice(entities[:100]) + "色"
 
 
-def report(what: str, figure: str) -> None:
-    print(f"{what:<46}{figure}", flush=True)
+@cache
+def starter_questions() -> list[str]:
+    """Each is asked once, so no look-up is remembered. Those after the first ASKED warm the service up."""
+    defined = [fact.subject for fact in starter_facts() if fact.predicate == "定义"]
+    return [f"{name}的定义是什么" for name in random.Random(0).sample(defined, ASKED + 100)]
 
 
-def command(what: str, environment: dict[str, str], *arguments: str) -> float:
-    began = time.perf_counter()
-    with subprocess.Popen(
-        [GEOQA, *arguments], env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-    ) as process:
-        errors = process.stderr.read() if process.stderr else b""
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(errors.decode())
-    seconds = time.perf_counter() - began
-    report(what, f"{seconds:.1f} s, {usage.ru_maxrss >> (20 if sys.platform == 'darwin' else 10)} MB resident")
-    return seconds
+def row(*cells: str) -> None:
+    print("| " + " | ".join([*cells, *[""] * (4 - len(cells))]) + " |", flush=True)
 
 
-@contextmanager
-def service(what: str, environment: dict[str, str]) -> Iterator[httpx.Client]:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    began = time.perf_counter()
-    process = subprocess.Popen([GEOQA, "serve", "--port", str(port)], env=environment, stderr=subprocess.DEVNULL)
-    headers = {"Authorization": f"Bearer {TOKEN}"}
-    try:
-        with httpx.Client(base_url=f"http://127.0.0.1:{port}", headers=headers, timeout=600, trust_env=False) as client:
-            while not ready(client):
-                if process.poll() is not None:
-                    sys.exit("The service did not start. Run `geoqa serve` to see why.")
-                time.sleep(0.05)
-            report(what, f"{time.perf_counter() - began:.1f} s")
-            yield client
-    finally:
-        process.terminate()
-        process.wait()
+def cpu_seconds(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
-def ready(client: httpx.Client) -> bool:
-    try:
-        return client.get("/readyz").status_code == 200
-    except httpx.TransportError:
-        return False
+def peak_memory(pid: int) -> str:
+    return f"{int(Path(f'/proc/{pid}/status').read_text().partition('VmHWM:')[2].split()[0]) >> 10} MB"
 
 
-def median_ask(client: httpx.Client, questions: Sequence[str]) -> float:
-    times = []
-    for question in questions:
-        began = time.perf_counter()
-        client.post("/ask", json={"question": question}).raise_for_status()
-        times.append(time.perf_counter() - began)
-    return statistics.median(times) * 1000
+class Bench:
+    def __init__(self, folder: Path, server: Neo4jServer | None) -> None:
+        self.server = server
+        self.environment = {"GEOQA_DATA_DIR": str(folder / "data"), "GEOQA_ADMIN_TOKEN": TOKEN}
+        self.environment |= {"PYTHONPYCACHEPREFIX": str(folder / "bytecode"), "PYTHONDONTWRITEBYTECODE": ""}
+        with rig.service(self.environment | {"GEOQA_DATA_DIR": str(folder / "compiling")}):
+            pass
+        self.environment |= neo4j_environment(server.address) if server else {}
+
+    def command(self, what: str, *arguments: str) -> float:
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("GEOQA_")}
+        began, database = time.perf_counter(), self._database_cpu()
+        with subprocess.Popen(
+            [GEOQA, *arguments], env=inherited | self.environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+        ) as process:
+            errors = process.stderr.read() if process.stderr else b""
+            _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            sys.exit(errors.decode())
+        seconds = time.perf_counter() - began
+        row(
+            what,
+            f"{seconds:.1f} s",
+            self._cpu(usage.ru_utime + usage.ru_stime, database),
+            f"{usage.ru_maxrss >> 10} MB",
+        )
+        return seconds
+
+    @contextmanager
+    def service(self, what: str) -> Iterator[Service]:
+        database = self._database_cpu()
+        with rig.service(self.environment) as service:
+            pid = service.process.pid
+            row(what, f"{service.ready_seconds:.1f} s", self._cpu(cpu_seconds(pid), database), peak_memory(pid))
+            yield service
+
+    def ask(self, what: str, service: Service, questions: Sequence[str]) -> float:
+        """The median in milliseconds, and the mean CPU time beside it."""
+        for question in starter_questions()[ASKED:]:
+            service.ask(question)
+        times, answered, cpu = [], 0, cpu_seconds(service.process.pid)
+        for question in questions:
+            began = time.perf_counter()
+            reply = service.ask(question)
+            times.append((time.perf_counter() - began) * 1000)
+            answered += reply.json()["status"] == "answered"
+        cpu = (cpu_seconds(service.process.pid) - cpu) / len(questions) * 1000
+        median = statistics.median(times)
+        row(f"median `/ask`, {what} ({answered} of {len(questions)} answered)", f"{median:.1f} ms", f"{cpu:.1f} ms")
+        return median
+
+    def upload(self, what: str, service: Service, path: str, content: str) -> None:
+        """Until a question has been answered with it."""
+        pid, headers = service.process.pid, {"Authorization": f"Bearer {TOKEN}"}
+        began, cpu, database = time.perf_counter(), cpu_seconds(pid), self._database_cpu()
+        service.client.put(
+            f"/admin/{path}", files={"file": content.encode()}, headers=headers, timeout=600
+        ).raise_for_status()
+        service.ask("石英的硬度是多少").raise_for_status()
+        row(what, f"{time.perf_counter() - began:.1f} s", self._cpu(cpu_seconds(pid) - cpu, database), peak_memory(pid))
+
+    def _database_cpu(self) -> float:
+        return cpu_seconds(self.server.pid) if self.server else 0
+
+    def _cpu(self, own: float, database_before: float) -> str:
+        return f"{own:.1f}" + (f" + {self._database_cpu() - database_before:.1f} s" if self.server else " s")
 
 
-def upload(what: str, client: httpx.Client, path: str, content: str) -> None:
-    """Until a question has been answered with it."""
-    began = time.perf_counter()
-    client.put(f"/admin/{path}", files={"file": content.encode()}).raise_for_status()
-    median_ask(client, QUESTIONS[:1])
-    report(what, f"{time.perf_counter() - began:.2f} s")
-
-
-def merge_rate(address: Neo4jAddress) -> float:
+def merge_rate(server: Neo4jServer) -> float:
     """The usual way: one statement and one transaction a fact, with an index."""
+    address = server.address
     neo4j_server.run_cypher(address, "CREATE INDEX baseline IF NOT EXISTS FOR (n:Baseline) ON (n.name)")
     neo4j_server.run_cypher(address, "CALL db.awaitIndexes()")
-    rows = list(facts(3000))
+    rows = list(facts(MERGED))
     with neo4j.GraphDatabase.driver(address.uri, auth=(address.user, address.password or "")) as driver:
         began = time.perf_counter()
         for s, p, o in rows:
@@ -131,68 +156,52 @@ def merge_rate(address: Neo4jAddress) -> float:
         return len(rows) / (time.perf_counter() - began)
 
 
-def run(folder: Path, address: Neo4jAddress | None, count: int, with_service: bool) -> None:
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("GEOQA_")}
-    environment |= {"GEOQA_DATA_DIR": str(folder / "data"), "GEOQA_ADMIN_TOKEN": TOKEN}
-    if address:
-        environment |= {f"GEOQA_NEO4J_{key.upper()}": value or "" for key, value in vars(address).items()}
-    big = folder / "big.csv"
+def run(folder: Path, server: Neo4jServer | None, count: int) -> None:
+    bench, big = Bench(folder, server), folder / "big.csv"
     with big.open("w", encoding="utf-8") as file:
         file.write("subject,predicate,object\n")
         file.writelines(",".join(fact) + "\n" for fact in facts(count))
-    report("load average before", f"{os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
+    row("step", "wall clock", "CPU", "peak memory")
+    row(*["---"] * 4)
 
-    command("install the starter graph", environment, "list")
-    if with_service:
-        with service("start on the starter graph", environment) as client:
-            median_ask(client, QUESTIONS * 100)
-            baseline = median_ask(client, QUESTIONS * 100)
-            report("median /ask", f"{baseline:.2f} ms")
-    seconds = command(f"load {count:,} facts ({big.stat().st_size >> 20} MB)", environment, "import", str(big))
-    if address:
-        rate = merge_rate(address)
-        report(
-            "against one MERGE a fact", f"{count / seconds:,.0f} / {rate:,.0f} facts/s = {count / seconds / rate:.0f}x"
+    with bench.service("first start, which installs the starter graph"):
+        pass
+    with bench.service("later start") as service:
+        bench.ask("starter graph", service, starter_questions()[:ASKED])
+    seconds = bench.command(f"load {count:,} facts ({big.stat().st_size >> 20} MB of CSV)", "import", str(big))
+    if server:
+        rate = merge_rate(server)
+        row(f"against one `MERGE` a fact ({rate:,.0f} a second)", f"{count / seconds / rate:.0f} times the rate")
+    with bench.service("restart with them loaded") as service:
+        bench.ask("the same questions", service, starter_questions()[:ASKED])
+        bench.ask("the large source", service, [f"{name}的颜色是什么" for name in names(count // 5, seed=1)[-ASKED:]])
+        small = "s,p,o\n" + "".join(f"矿{n},硬度,{n}\n" for n in range(10))
+        bench.upload("ten-row upload", service, "sources/small", small)
+        bench.upload(f"{TERMS:,}-term dictionary", service, "dictionaries/d", "\tGENT\n".join(names(TERMS, seed=2)))
+    bench.command("withdraw one of the facts", "fact", "withdraw", *next(facts(count)))
+    bench.command("replace them", "import", str(big))
+    bench.command("delete them, which drops the older version", "delete", "big")
+    with closing(open_store(folder / "data", server.address if server else None)) as store:
+        row(
+            "versions left that cannot be restored",
+            str(len({*store.engine.versions()} - store.engine.manifest().held_ids())),
         )
-    if with_service:
-        with service("restart with them loaded", environment) as client:
-            median_ask(client, QUESTIONS * 100)
-            about_big = [f"{name}的颜色是什么" for name in names(count // 5, seed=1)[-500:]]
-            for what, questions in ("the same questions", QUESTIONS * 100), ("on the large source", about_big):
-                median = median_ask(client, questions)
-                report(f"median /ask, {what}", f"{median:.2f} ms = {median / baseline:.2f}x")
-            upload(
-                "ten-row upload", client, "sources/small", "s,p,o\n" + "".join(f"矿{n},硬度,{n}\n" for n in range(10))
-            )
-            upload("500,000-term dictionary", client, "dictionaries/d", "\tGENT\n".join(names(500_000, seed=2)))
-    command("withdraw one of them", environment, "fact", "withdraw", *next(facts(count)))
-    command("replace them", environment, "import", str(big))
-    command("delete them, which drops the older version", environment, "delete", "big")
-    store = open_store(folder / "data", address)
-    report(
-        "versions left that cannot be restored",
-        str(len(set(store.engine.versions()) - store.engine.manifest().held_ids())),
-    )
-    store.close()
-    report("load average after", f"{os.getloadavg()[0]:.1f}")
+    print(f"\nLoad average over the last 5 minutes: {os.getloadavg()[1]:.1f} on {os.cpu_count()} cores.")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--engine", choices=["embedded", "neo4j"], default="embedded")
+    parser.add_argument("--engine", choices=rig.ENGINES, default="embedded")
     parser.add_argument("--facts", type=int, default=1_000_000)
-    parser.add_argument("--no-service", action="store_true", help="measure the commands only")
     arguments = parser.parse_args()
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        address = None
-        if arguments.engine == "neo4j":
-            address = (
-                neo4j_server.external_address()
-                or stack.enter_context(neo4j_server.running_server(folder / "neo4j")).address
-            )
-            neo4j_server.empty(address)
-        run(folder, address, arguments.facts, not arguments.no_service)
+        on_neo4j = arguments.engine == "neo4j"
+        run(
+            folder,
+            stack.enter_context(neo4j_server.running_server(folder / "neo4j")) if on_neo4j else None,
+            arguments.facts,
+        )
 
 
 if __name__ == "__main__":

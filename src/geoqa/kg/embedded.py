@@ -9,6 +9,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +39,7 @@ class EmbeddedEngine:
         self._manifest = self._root / "manifest.json"
         self._checked: set[str] = set()  # versions whose database has been seen to open
         self.databases = OpenDatabases()
+        self.database_path = lru_cache(limits.COLLECTIONS)(self._database_path)  # a new Path costs a tenth of a query
 
     def prepare(self) -> None:
         with _disk(self._root):
@@ -140,7 +142,7 @@ class EmbeddedEngine:
     def _blob_path(self, version: str) -> Path:
         return self._versions / f"{version}.json.gz"
 
-    def database_path(self, version: str) -> Path:
+    def _database_path(self, version: str) -> Path:
         return self._versions / f"{version}.ladybug-{ENGINE_VERSION}"
 
 
