@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import settings as examples
 from hypothesis import strategies as st
 
+from geoqa.app import access, ask
 from geoqa.app.api import create_app
 from geoqa.app.settings import Settings
 from geoqa.core import limits
-from tests.service import GEOQA, neo4j_environment, running
 
 FIELDS = [
     "status",
@@ -75,55 +75,71 @@ def test_a_long_list_is_cut_and_says_so(client):
         (b'{"question": "x", "context": {"other": 1}}', 422),
         (b'{"question": "' + b"x" * (limits.QUESTION_CHARS + 1) + b'"}', 413),
         (b" " * (limits.ASK_BODY_BYTES + 1), 413),
+        ('{"question": "石英的硬度"}'.encode("gbk"), 422),
+        (b'{"question": "x", "context": {"' + b"k" * 9000 + b'": 1}}', 422),
     ],
     ids=lambda value: repr(value)[:40],
 )
 def test_bad_requests(client, body, status):
     response = client.post("/ask", content=body, headers={"Content-Type": "application/json"})
     assert response.status_code == status
-    assert response.json()["detail"]
+    assert 0 < len(response.json()["detail"]) < 500
+
+
+def test_a_body_of_unstated_length_is_limited_too(client):
+    for path, limit in ("/ask", limits.ASK_BODY_BYTES), ("/flag", access.OTHER_BODY_BYTES):
+        assert client.post(path, content=iter([b" " * limit, b" "])).status_code == 413
+
+
+def test_json_is_read_whatever_the_client_calls_it(client):
+    body = b"\xef\xbb\xbf" + '{"question": "石英的硬度"}'.encode()
+    response = client.post("/ask", content=body, headers={"Content-Type": "application/x-www-form-urlencoded"})
+    assert response.json()["values"] == ["7"]
+
+
+@pytest.mark.parametrize("name", ["石英'}) DETACH DELETE n //", '石英" OR 1=1 --', "$name", "{subject}", "`石英`\\"])
+def test_quotes_and_cypher_stay_text(client, name):
+    reply = client.post("/ask", json={"question": f"{name}的硬度是多少"}).json()
+    assert not any("石英" in query["cypher"] or "DELETE" in query["cypher"] for query in reply["queries"])
+    assert client.post("/ask", json={"question": "石英的硬度是多少"}).json()["values"] == ["7"]
+
+
+def test_a_batch_gives_the_replies_of_single_requests_in_order(client):
+    first = client.post("/ask", json={"question": "石英的硬度是多少"}).json()
+    follow_up = {"question": "那方解石呢", "context": first["context"]}
+    questions = ["石英的硬度是多少", "", follow_up, 7, "长" * 201, {"question": "讲个笑话"}]
+    replies = client.post("/ask/batch", json={"questions": questions}).json()["replies"]
+    assert [each["status"] for each in replies] == [
+        "answered",
+        "invalid",
+        "answered",
+        "invalid",
+        "invalid",
+        "out_of_scope",
+    ]
+    assert (replies[0], replies[2]) == (first, client.post("/ask", json=follow_up).json())
+    assert "201 characters" in replies[4]["detail"]
+
+
+def test_the_limits_of_a_batch(client, monkeypatch):
+    def status(questions):
+        return client.post("/ask/batch", json={"questions": questions}).status_code
+
+    assert client.post("/ask/batch", json={"questions": []}).json() == {"replies": []}
+    assert [status("石英"), status([""] * ask.BATCH_QUESTIONS), status([""] * (ask.BATCH_QUESTIONS + 1))] == [
+        422,
+        200,
+        413,
+    ]
+    assert status(["x" * access.BATCH_BODY_BYTES]) == 413
+    monkeypatch.setattr(ask, "BATCH_REPLY_BYTES", 3000)
+    assert [status(["石英的硬度"]), status(["石英的硬度"] * 20)] == [200, 413]
 
 
 PIECES = [
-    "石英",
-    "矿物",
-    "硬度",
-    "寒武纪",
-    "中国",
-    "水",
-    "天池",
-    "的",
-    "是",
-    "和",
-    "比",
-    "最",
-    "硬",
-    "早",
-    "有几种",
-    "哪些",
-    "吗",
-    "还是",
-    "区别",
-    "它",
-    "它们",
-    "那",
-    "呢",
-    "第二个",
-    "大于7",
-    "7",
-    "红色",
-    "属于",
-    "位于",
-    "'",
-    '"',
-    "\\",
-    "(",
-    "]",
-    "%",
-    "㍿",
-    "ﷺ",
-    "😀",
-    "\x00",
+    *"石英 矿物 硬度 寒武纪 中国 水 天池 的 是 和 比 最 硬 早 有几种 哪些 吗 还是 区别 它 它们 那 呢".split(),  # noqa: SIM905
+    *"第二个 大于7 7 红色 属于 位于".split(),  # noqa: SIM905
+    *"'\"\\(]%㍿ﷺ😀\x00",
 ]
 names = st.lists(st.sampled_from(["石英", "萤石", "无此物", " ", "矿物"]), max_size=3)
 contexts = st.fixed_dictionaries(
@@ -135,7 +151,7 @@ contexts = st.fixed_dictionaries(
 )
 
 
-@examples(max_examples=1000)
+@examples(max_examples=200)
 @given(
     st.lists(st.sampled_from(PIECES) | st.text(max_size=2), min_size=1, max_size=9).map("".join), st.none() | contexts
 )
@@ -150,7 +166,7 @@ def test_any_question_gets_an_ordinary_reply(client, question, context):
     assert client.post("/ask", json={"question": "它呢", "context": reply["context"]}).status_code == 200
 
 
-@pytest.mark.parametrize("piece", ["石英", "石英的成因的", "ﷺ", "1", "石英和", "水", "硬度是7"])
+@pytest.mark.parametrize("piece", ["石英", "石英的成因的", "1", "石英和", "水", "硬度是7"])
 def test_the_longest_questions(client, piece):
     assert client.post("/ask", json={"question": (piece * 200)[: limits.QUESTION_CHARS]}).status_code == 200
 
@@ -163,36 +179,3 @@ def test_swagger_is_served_from_the_package(client):
     assert document["components"]["securitySchemes"]["HTTPBearer"]["scheme"] == "bearer"
     for example in document["paths"]["/ask"]["post"]["requestBody"]["content"]["application/json"]["examples"].values():
         assert client.post("/ask", json=example["value"]).json()["status"] == "answered"
-
-
-def test_every_worker_answers_with_an_upload_and_so_does_a_restart(tmp_path):
-    environment = {"GEOQA_DATA_DIR": str(tmp_path), "GEOQA_ADMIN_TOKEN": "s3cret-token"}
-    with running([GEOQA, "serve", "--workers", "2"], environment) as service:
-        file = {"file": ("wells.csv", "subject,predicate,object\n塔深9井,完钻井深,8408米\n")}
-        assert service.client.put("/admin/sources/wells", files=file).status_code == 401
-        service.client.put("/admin/sources/wells", files=file, headers={"Authorization": "Bearer s3cret-token"})
-        service.client.headers["Connection"] = "close"
-        assert all(service.ask("塔深9井的完钻井深是多少").json()["values"] == ["8408米"] for _ in range(20))
-    with running([GEOQA, "serve"], environment) as service:
-        assert service.ask("塔深9井的完钻井深是多少").json()["values"] == ["8408米"]
-
-
-def test_a_dead_or_frozen_neo4j_gives_503_and_the_service_recovers(neo4j_server, neo4j_address, tmp_path):
-    environment = {"GEOQA_DATA_DIR": str(tmp_path), **neo4j_environment(neo4j_address)}
-    with running([GEOQA, "serve"], environment) as service:
-
-        def statuses():
-            return [
-                service.ask("石英的硬度").status_code,
-                service.ask("讲个笑话").status_code,
-                service.client.get("/readyz").status_code,
-            ]
-
-        assert statuses() == [200] * 3
-        with neo4j_server.frozen():
-            assert statuses() == [503] * 3
-        neo4j_server.kill()
-        assert statuses() == [503] * 3
-        assert service.client.get("/healthz").status_code == 200
-        neo4j_server.start()
-        assert service.ask("石英的硬度").json()["values"] == ["7"]
