@@ -27,10 +27,10 @@ def tokens(text: str) -> str:
     return "".join(map(_token, text))
 
 
-def encode(sentences: Sequence[tuple[str, str]], alphabet: Alphabet) -> dict[str, NDArray[np.generic]]:
-    """From (topic, sentence) pairs."""
+def encode(sentences: Sequence[tuple[str, str]], alphabet: Alphabet, width: int = 0) -> dict[str, NDArray[np.generic]]:
+    """From (topic, sentence) pairs, padded to `width` characters at least."""
     vectors = shipped_vectors()
-    shape = (len(sentences), LEAD + max(len(text) for _, text in sentences) + _TAIL)
+    shape = (len(sentences), LEAD + max(width, *(len(text) for _, text in sentences)) + _TAIL)
     chars, rows = np.zeros(shape, np.int64), np.zeros((*shape, 2), np.int64)
     marks, clauses = np.zeros((*shape, MARKS), np.float32), np.zeros(shape, np.int64)
     for n, (topic, sentence) in enumerate(sentences):

@@ -10,14 +10,15 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, dropout, gelu, logsigmoid, pad
+from torch.nn.functional import cross_entropy, dropout, gelu, logsigmoid, pad, softplus
 
 from geoqa.core.models import PADDING, UNKNOWN
 from geoqa.extract.inputs import LEAD, MARKS
 
-NEVER = -1e4
+NEVER, _SURE = -1e4, 20.0
 _OPENS = -0.6  # the log odds at which a value begins
 _START, _END, _ATTEND, _COPY, _COPY_END, _SUBJECT, _SUBJECT_END = range(7)
+_TYPICAL = 35  # characters in a sentence
 _NEAR, _CLAUSES = 16, 3  # farther distances share one embedding
 
 
@@ -100,7 +101,7 @@ class InfoboxNetwork(nn.Module):
     def ends(self, which: int, source: Encoded, start: Tensor, length: Tensor, *more: Tensor) -> Tensor:
         """The log probability that a span ends at each position."""
         odds: Tensor = self.pointers[which](source, torch.cat([*more, _at(source, start)], -1), start)
-        odds = odds.masked_fill(_beyond(source, length - 1), -NEVER).masked_fill(_distances(source, start) < 0, NEVER)
+        odds = odds.masked_fill(_beyond(source, length - 1), _SURE).masked_fill(_distances(source, start) < 0, NEVER)
         return _first_success(odds)
 
     def choices(
@@ -126,7 +127,11 @@ class InfoboxNetwork(nn.Module):
     def loss(self, inputs: dict[str, Tensor], entries: Tensor, counts: Tensor) -> Tensor:
         """`entries` is (batch, steps, 7), as `Step` chooses them, with at least one step of padding."""
         source, state = self.encode(**inputs)
-        length = inputs["marks"][..., 0].sum(1).long()
+        source = Encoded(source.memory.float(), source.keys.float(), source.clauses)
+        with torch.autocast(entries.device.type, enabled=False):  # its shapes vary too much for bfloat16 to pay
+            return self._decoding_loss(source, state.float(), inputs["marks"][..., 0].sum(1).long(), entries, counts)
+
+    def _decoding_loss(self, source: Encoded, state: Tensor, length: Tensor, entries: Tensor, counts: Tensor) -> Tensor:
         start, end, word, copy, copy_end, subject, subject_end = entries.unbind(-1)  # (batch, steps)
         steps = torch.arange(entries.shape[1], device=entries.device)
         real, copied = steps < counts[:, None], word >= self.words.out_features
@@ -147,7 +152,7 @@ class InfoboxNetwork(nn.Module):
             (self.ends(_SUBJECT_END, source, subject, length), subject_end, real & (subject >= LEAD)),
         ):
             total = total - scores.gather(2, last[..., None])[..., 0][counted].sum()
-        return total / len(entries)
+        return total / length.sum() * _TYPICAL
 
     def _dropped(self, states: Tensor) -> Tensor:
         """One mask for a whole sentence, which is also far cheaper to draw."""
@@ -163,7 +168,7 @@ class Encoder(nn.Module):
 
     def forward(self, chars: Tensor, vectors: Tensor, marks: Tensor, clauses: Tensor) -> tuple[Tensor, ...]:
         source, state = self.network.encode(chars, vectors, marks, clauses)
-        return source.memory, source.keys, clauses + 0, state, torch.zeros_like(state)
+        return source.memory, source.keys, clauses + 0, state, state * 0
 
 
 class Step(nn.Module):
@@ -195,8 +200,7 @@ class Step(nn.Module):
 
 def _first_success(odds: Tensor) -> Tensor:
     """Monotonic attention: p(i) = σ(odds_i) ∏_{j<i} (1 − σ(odds_j)), which holds for a sentence of any length."""
-    failures = logsigmoid(-odds.clamp(-30, 30))
-    return logsigmoid(odds.clamp(-30, 30)) + failures.cumsum(-1) - failures + odds.clamp(max=-30) + 30
+    return odds - softplus(odds).cumsum(-1)  # log σ(x) = x − softplus(x), and log (1 − σ(x)) = −softplus(x)
 
 
 def _distances(source: Encoded, anchor: Tensor) -> Tensor:
