@@ -29,7 +29,7 @@ export function uploader(kind, onLoaded) {
     const submit = h("button.primary");
     const cancel = button(shared.cancel, () => end());
     const title = h("h2", {}, files.map((file) => file.name).join("、"));
-    const fieldset = h("fieldset.stack", {}, labelled(words.name, name), more, result, h("div.actions", {}, submit, cancel));
+    const fieldset = h("fieldset.stack", {}, labelled(words.name, name), result, more, h("div.decide", {}, submit, cancel));
     let previewed = false;
 
     function unconfirmed() {

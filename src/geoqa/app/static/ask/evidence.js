@@ -36,9 +36,13 @@ export function evidence({ facts, values, queries, status }, ask) {
 }
 
 function factTable(facts) {
-  const source = (fact) => [named(words.sources, fact.source), fact.citation && h("cite", {}, fact.citation)];
-  const rows = facts.map((fact) => [fact.subject, fact.predicate, fact.object, source(fact)]);
-  return h("div.facts", {}, table([...shared.triple, words.source], rows));
+  const rows = facts.map((fact) => [fact.subject, fact.predicate, fact.object, named(words.sources, fact.source)]);
+  const view = table([...shared.triple, words.source], rows);
+  [...view.tBodies[0].rows].forEach((row, place) => {
+    const { citation } = facts[place]; // it may be a whole sentence, so it has a row to itself
+    if (citation) row.after(h("tr.cited", {}, h("td", { colspan: 4 }, h("cite", {}, citation))));
+  });
+  return h("div.facts", {}, view);
 }
 
 const valueList = (values) => h("ul.values", {}, values.map((value) => h("li", {}, value)));
