@@ -4,7 +4,7 @@ import torch
 
 
 def literal_emissions(network, lattice):
-    embedded = network.table()[torch.from_numpy(lattice.chars)]
+    embedded = network.embed(torch.from_numpy(lattice.chars))
     bounds = torch.from_numpy(lattice.bounds)
     chars, words = network.inputs(embedded, torch.from_numpy(lattice.marks), bounds, torch.from_numpy(lattice.kinds))
     last = len(chars) - 1

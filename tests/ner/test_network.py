@@ -24,7 +24,7 @@ def random_lattice(rng, length, words):
 @pytest.fixture
 def network():
     torch.manual_seed(0)
-    network = LatticeLstmCrf(torch.randn(8, 6), kinds=3, types=2, sizes=Sizes(8, 5)).eval()
+    network = LatticeLstmCrf(torch.randn(8, 6), kinds=3, types=["a", "b"], sizes=Sizes(8, 5)).eval()
     for parameter in network.parameters():
         torch.nn.init.normal_(parameter, std=0.4)
     return network
@@ -50,7 +50,7 @@ def test_a_batch_without_words_is_a_plain_lstm(network):
 def test_the_exported_form_agrees_with_the_equations(network):
     lattice = random_lattice(Random(1), 11, 12)
     with torch.no_grad():
-        scanned = Scanned(network)(*map(torch.from_numpy, scan_inputs(lattice).values()))
+        (scanned,) = Scanned(network)(*map(torch.from_numpy, scan_inputs(lattice).values()))
         torch.testing.assert_close(scanned, literal_emissions(network, lattice), atol=1e-4, rtol=1e-4)
 
 

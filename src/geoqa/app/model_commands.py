@@ -24,6 +24,7 @@ ModelDir = Annotated[
     Path | None, typer.Option("--model", exists=True, file_okay=False, help="Default: the shipped one.")
 ]
 Test = Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="Default: held-out generated questions.")]
+Plot = Annotated[Path | None, typer.Option(dir_okay=False, help="Draw the confusion matrix: .png, .svg or .pdf.")]
 MODELS = Path("models")
 
 
@@ -34,7 +35,7 @@ def register(app: typer.Typer) -> None:
 
 @train.callback()
 def _needs_torch() -> None:
-    if not all(map(find_spec, ("torch", "torchcrf", "onnxscript"))):
+    if not all(map(find_spec, ("torch", "onnxscript", "safetensors", "tqdm"))):
         raise InvalidInputError('Training needs the `train` extra: in a clone of geoqa, run pip install ".[train]".')
 
 
@@ -43,18 +44,31 @@ def _trained(score: float, out: Path) -> None:
 
 
 @train.command("ner")
-def train_ner(train: Train = None, dev: Dev = None, out: Out = MODELS, epochs: Epochs = None, seed: Seed = 0) -> None:
-    """The Lattice-LSTM-CRF, from BIO, BIOES or BMES files."""
+def train_ner(
+    train: Train = None,
+    dev: Dev = None,
+    out: Out = MODELS,
+    dictionary: Annotated[
+        list[Path] | None, typer.Option(exists=True, dir_okay=False, help="A term list for the lattice; repeatable.")
+    ] = None,
+    vectors: Annotated[
+        Path | None, typer.Option(exists=True, dir_okay=False, help="Pretrained vectors, as word2vec's text.")
+    ] = None,
+    epochs: Epochs = None,
+    seed: Seed = 0,
+) -> None:
+    """The Lattice-LSTM-CRF, from BIO, BIOES, BMES or JSON Lines files."""
     from geoqa.training import recipes
+    from geoqa.training.corpus_task import Sources
 
-    _trained(recipes.tagger(train, dev, out, epochs, seed), out)
+    _trained(recipes.tagger(train, dev, out, epochs, seed, Sources(tuple(dictionary or ()), vectors)), out)
 
 
 @train.command("intent")
 def train_intent(
     train: Train = None, dev: Dev = None, out: Out = MODELS, epochs: Epochs = None, seed: Seed = 0
 ) -> None:
-    """The character CNN, from lines of text, a tab, and a class."""
+    """The character CNN, from lines of a text, a tab and a class, or from CSV or JSON Lines."""
     from geoqa.training import recipes
 
     _trained(recipes.classifier(train, dev, out, epochs, seed), out)
@@ -77,19 +91,19 @@ def train_passages(out: Out = MODELS, epochs: Epochs = None, seed: Seed = 0) -> 
 
 
 @evaluate.command("ner")
-def eval_ner(model: ModelDir = None, test: Test = None, as_json: AsJson = False) -> None:
+def eval_ner(model: ModelDir = None, test: Test = None, plot: Plot = None, as_json: AsJson = False) -> None:
     """Entity F1."""
     from geoqa.training import evaluation
 
-    _report(evaluation.tagger_scores(model, test), as_json)
+    _report(evaluation.tagger_scores(model, test, plot), as_json)
 
 
 @evaluate.command("intent")
-def eval_intent(model: ModelDir = None, test: Test = None, as_json: AsJson = False) -> None:
+def eval_intent(model: ModelDir = None, test: Test = None, plot: Plot = None, as_json: AsJson = False) -> None:
     """Classification accuracy."""
     from geoqa.training import evaluation
 
-    _report(evaluation.classifier_scores(model, test), as_json)
+    _report(evaluation.classifier_scores(model, test, plot), as_json)
 
 
 @evaluate.command("qa")

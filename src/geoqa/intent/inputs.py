@@ -1,15 +1,65 @@
 """Texts as arrays, the same for training and serving."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
 from zlib import crc32
 
 import numpy as np
 
 from geoqa.core.models import Alphabet, Floats, Ints
+from geoqa.core.text import fold
 from geoqa.intent.labels import START, STOP
 from geoqa.intent.vectors import shipped_vectors
 
-WIDE_BUCKETS = 8192
+STEM = 4  # letters
+
+
+@dataclass(frozen=True, slots=True)
+class Masked:
+    text: str
+    facts: tuple[str, ...] = ()  # what the graph says of the masked spans
+
+
+@dataclass(frozen=True)
+class Coding:
+    """How a classifier reads. The defaults suit masked questions."""
+
+    spaced: bool = False  # its tokens are the words of `in_words`, not characters
+    grams: bool = False  # the wide part also has single tokens and pairs of them
+    buckets: int = 8192  # of the wide part
+
+    def tokens(self, text: str) -> Sequence[str]:
+        return [START, *text.split(), STOP] if self.spaced else framed(text)
+
+    def features(self, question: Masked) -> set[str]:
+        """For the wide part: the words, and what the graph says of the spans."""
+        tokens = self.tokens(question.text)
+        words = [token[:STEM] for token in tokens] if self.spaced else shipped_vectors().split(framed(question.text))
+        grams = [*tokens, *map(" ".join, pairwise(tokens))] if self.grams else []
+        return {*words, *grams, *question.facts}
+
+    def arrays(self, question: Masked, alphabet: Alphabet) -> tuple[Ints, Ints]:
+        """The text as `encode` gives it, and its hashed features."""
+        hashes = sorted(crc32(feature.encode()) % (self.buckets - 1) + 1 for feature in self.features(question))
+        if not self.spaced:
+            return encode(framed(question.text), alphabet), np.array(hashes, np.int64)
+        tokens = list(self.tokens(question.text))
+        rows = [(ord(token[0]), row, 0, 0) for token, row in zip(tokens, alphabet.rows(tokens), strict=True)]
+        return np.array(rows, np.int64), np.array(hashes, np.int64)
+
+
+def batched(arrays: Sequence[tuple[Ints, Ints]]) -> dict[str, np.typing.NDArray[Any]]:
+    """The network's inputs."""
+    chars, vectors = text_inputs(stack([text for text, _ in arrays]))
+    return {"chars": chars, "vectors": vectors, "wide": stack([hashes for _, hashes in arrays])}
+
+
+def in_words(text: str) -> str:
+    """Folded, with one space between words and around punctuation. All numbers of one length are one word."""
+    return " ".join(filter(None, map(fold, re.findall(r"\w+|\S", re.sub(r"\d", "0", text)))))
 
 
 def encode(text: str, alphabet: Alphabet) -> Ints:
@@ -34,9 +84,3 @@ def stack(arrays: Sequence[Ints]) -> Ints:
 def text_inputs(encoded: Ints) -> tuple[Ints, Floats]:
     """(..., length, 2) code points and rows, and (..., length, 2, width) pretrained vectors."""
     return np.ascontiguousarray(encoded[..., :2]), shipped_vectors().look_up(encoded[..., 2:])
-
-
-def wide_features(question: str, facts: Sequence[str]) -> Ints:
-    """Hashed words of the question, and what the graph says of its spans."""
-    features = {*shipped_vectors().split(framed(question)), *facts}
-    return np.array(sorted(crc32(feature.encode()) % (WIDE_BUCKETS - 1) + 1 for feature in features), np.int64)

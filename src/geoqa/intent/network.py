@@ -5,7 +5,6 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from geoqa.core.models import UNKNOWN
-from geoqa.intent.inputs import WIDE_BUCKETS
 from geoqa.intent.labels import MASKS, ROLES
 
 KERNELS = (3, 4, 5)
@@ -52,7 +51,8 @@ class Convolution(nn.Module):
 class CharCnn(nn.Module):
     """Wide&Deep with the character CNN as the deep part, and a head that gives each position its role."""
 
-    def __init__(self, alphabet: int, pretrained: int, labels: int, size: int = 128, *, wide: bool = True) -> None:
+    def __init__(self, alphabet: int, pretrained: int, labels: int, size: int = 128, buckets: int = 1) -> None:
+        """With one bucket, there is no wide part."""
         super().__init__()
         filters, hidden = size, size
         self.embed = CharEmbedding(alphabet, pretrained)
@@ -61,7 +61,7 @@ class CharCnn(nn.Module):
         self.convolutions = nn.ModuleList(Convolution(WIDTH, filters, kernel) for kernel in KERNELS)
         self.summary = nn.Sequential(nn.Dropout(0.3), nn.Linear(len(KERNELS) * filters, hidden), nn.ReLU())
         self.deep = nn.Linear(hidden, labels)
-        self.wide = nn.Embedding(WIDE_BUCKETS if wide else 1, labels, padding_idx=0)
+        self.wide = nn.Embedding(buckets, labels, padding_idx=0)
         nn.init.zeros_(self.wide.weight)
         self.role_local, self.role_global = nn.Linear(len(KERNELS) * filters, 64), nn.Linear(hidden, 64)
         self.role = nn.Linear(64, len(ROLES))

@@ -1,7 +1,7 @@
 """What `geoqa eval ner` and `geoqa eval intent` measure. They run the exported models, without torch."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -9,17 +9,20 @@ from random import Random
 from geoqa.core.text import Folded, fold
 from geoqa.intent import vectors
 from geoqa.intent.classifier import Classifier, Masked
+from geoqa.intent.inputs import in_words
 from geoqa.intent.labels import INTENTS, LABELS, OUT_OF_SCOPE
 from geoqa.ner import tagger
+from geoqa.ner.features import key
 from geoqa.ner.lexicon import PREDICATE, VALUE
 from geoqa.ner.tagger import Span, Tagger
 from geoqa.qa.parse import Parser, masked
-from geoqa.training import corpora
-from geoqa.training.examples import Labelled, Tagged, tagged
-from geoqa.training.metrics import span_scores
+from geoqa.training import corpora, metrics
+from geoqa.training.corpora import Sentence
+from geoqa.training.examples import Labelled, tagged
 from geoqa.training.questions import Generator, Question, starter_knowledge
 
 GENERATED = 5_000
+MISTAKES = 10  # listed
 
 
 def _held_out() -> tuple[Generator, Random, list[Question]]:
@@ -27,90 +30,127 @@ def _held_out() -> tuple[Generator, Random, list[Question]]:
     return generator, rng, [generator.draw(rng, natural=0) for _ in range(GENERATED)]
 
 
-def tagger_scores(folder: Path | None, test: Path | None) -> dict[str, object]:
+def tagger_scores(folder: Path | None, test: Path | None, plot: Path | None = None) -> dict[str, object]:
     model = Tagger(folder or tagger.SHIPPED)
-
-    def pairs(sentences: Sequence[Tagged], keep: Callable[[Span], bool]) -> list[tuple[list[Span], list[Span]]]:
-        return [
-            (list(filter(keep, each.spans)), list(filter(keep, model.tag(each.text, each.words)))) for each in sentences
-        ]
-
-    extra = {}
+    extra: dict[str, float] = {}
     if test:
-        sentences = corpora.read_tagged(test)
-        if model.terms:
-            sentences = [corpora.with_words(each, model.terms) for each in sentences]
-        else:
-            knowledge = starter_knowledge()
-            sentences = [replace(each, words=knowledge.words(knowledge.scan(each.text))) for each in sentences]
+        sentences = _as_read(corpora.read_tagged(test), model)
+        read = [model.read(each.tokens, each.words) for each in sentences]
+        found = [spans for spans, _ in read]
+        if not model.features:  # a question's values are tagged only to be masked
+            found = [[span for span in spans if span.type != VALUE] for spans in found]
+        intents = [(each.intent, shares) for each, (_, shares) in zip(sentences, read, strict=True) if each.intent]
+        if model.intents and intents:
+            extra = {"intent_accuracy": metrics.accuracy([(a, metrics.likeliest(shares)) for a, shares in intents])}
     else:
-        generator, rng, questions = _held_out()
-
-        def with_lexicon(*, known: bool) -> list[Tagged]:
-            changed = (
-                replace(
-                    each,
-                    pieces=tuple(
-                        replace(p, known=known) if p.slot in "ECVD" and p.type != VALUE else p for p in each.pieces
-                    ),
-                )
-                for each in questions
-            )
-            return [tagged(generator, rng, each) for each in changed]
-
-        sentences = with_lexicon(known=True)
-        absent = pairs(with_lexicon(known=False), lambda span: span.type not in (VALUE, PREDICATE))
-        untyped = [tuple([replace(span, type="") for span in spans] for spans in pair) for pair in absent]
+        held_out = _held_out()
+        sentences, found = _tagged_questions(model, *held_out, known=True)
+        absent, guessed = _tagged_questions(model, *held_out, known=False)
+        typed = [(each.spans, spans) for each, spans in zip(absent, guessed, strict=True)]
         extra = {
-            "f1_absent_names": span_scores(absent)["f1"],
-            "f1_absent_names_bounds_only": span_scores((expected, found) for expected, found in untyped)["f1"],
+            "f1_absent_names": metrics.span_scores(typed)["f1"],
+            "f1_absent_names_bounds_only": metrics.span_scores((_untyped(a), _untyped(b)) for a, b in typed)["f1"],
         }
-    results = pairs(sentences, lambda span: span.type != VALUE)
-    types = sorted({span.type for expected, _ in results for span in expected})
-    by_type = {
-        type_: span_scores(
-            ([s for s in expected if s.type == type_], [s for s in found if s.type == type_])
-            for expected, found in results
-        )
-        for type_ in types
+    pairs = [(each.spans, spans) for each, spans in zip(sentences, found, strict=True)]
+    if plot:
+        metrics.plot_confusions([types for pair in pairs for _, types in metrics.aligned(*pair)], plot)
+    return {
+        **metrics.span_scores(pairs),
+        **extra,
+        "types": metrics.scores_by_type(pairs),
+        "mistakes": _span_mistakes(sentences, found, " " * model.spaced),
     }
-    return {**span_scores(results), **extra, "types": by_type}
 
 
-def as_labelled(rows: Sequence[tuple[str, str]], *, mask: bool) -> list[Labelled]:
+def _as_read(sentences: Sequence[Sentence], model: Tagger) -> list[Sentence]:
+    """In the model's own tokens. One trained on questions gets them folded, and matched against the starter graph."""
+    if model.features:
+        return [each if model.spaced else each.in_characters() for each in sentences]
+    knowledge = starter_knowledge()
+    split = [each.in_characters() for each in sentences]
+    texts = ["".join(key(char)[0] for char in each.tokens) for each in split]
+    return [
+        replace(each, tokens=text, words=knowledge.words(knowledge.scan(text)))
+        for each, text in zip(split, texts, strict=True)
+    ]
+
+
+def _tagged_questions(
+    model: Tagger, generator: Generator, rng: Random, questions: Sequence[Question], *, known: bool
+) -> tuple[list[Sentence], list[list[Span]]]:
+    """With every name in the lexicon, or none."""
+    ignored, sentences, found = (VALUE,) if known else (VALUE, PREDICATE), [], []
+    for question in questions:
+        pieces = (replace(p, known=known) if p.slot in "ECVD" and p.type != VALUE else p for p in question.pieces)
+        each = tagged(generator, rng, replace(question, pieces=tuple(pieces)))
+        sentences.append(Sentence(each.text, [span for span in each.spans if span.type not in ignored]))
+        found.append([span for span in model.read(each.text, each.words)[0] if span.type not in ignored])
+    return sentences, found
+
+
+def _untyped(spans: Sequence[Span]) -> list[Span]:
+    return [replace(span, type="") for span in spans]
+
+
+def _span_mistakes(sentences: Sequence[Sentence], found: Sequence[Sequence[Span]], joiner: str) -> list[object]:
+    """The commonest, each with the line of the first sentence that has it."""
+    counts, lines = Counter[tuple[str, str, str]](), {}
+    for each, spans in zip(sentences, found, strict=True):
+        for (start, end), (expected, got) in metrics.aligned(each.spans, spans):
+            if expected != got:
+                counts[mistake := (joiner.join(each.tokens[start:end]), expected, got)] += 1
+                lines.setdefault(mistake, each.line)
+    return [
+        dict(zip(("text", "expected", "found"), mistake, strict=True)) | {"times": times, "line": lines[mistake]}
+        for mistake, times in counts.most_common(MISTAKES)
+    ]
+
+
+def as_labelled(rows: Sequence[tuple[str, str]], *, mask: bool, spaced: bool = False) -> list[Labelled]:
     """With `mask`, entities are masked as the service would: by the shipped tagger, on the starter graph."""
     if not mask or not rows:
-        return [Labelled(Masked(fold(text)), label) for text, label in rows]
+        return [Labelled(Masked(in_words(text) if spaced else fold(text)), label) for text, label in rows]
     parser, knowledge = Parser(Tagger(), Classifier()), starter_knowledge()
     parses = (max(parser.parse(Folded.of(text), knowledge, {}), key=lambda parse: parse.weight) for text, _ in rows)
     return [Labelled(masked(parse.text, parse.mentions), label) for parse, (_, label) in zip(parses, rows, strict=True)]
 
 
-def classifier_scores(folder: Path | None, test: Path | None) -> dict[str, object]:
-    model = Classifier(folder or vectors.SHIPPED)
-    ours = set(model.labels) == set(LABELS)
-    rows = corpora.read_classified(test) if test else [(each.text, each.label) for each in _held_out()[2]]
-    examples = as_labelled(rows, mask=ours)
-    scores = [model.classify([each.question])[0].labels for each in examples]
-    pairs = [(each.label, max(shares, key=shares.__getitem__)) for each, shares in zip(examples, scores, strict=True)]
-
-    def accuracy(some: Sequence[tuple[str, str]]) -> float:
-        return sum(expected == found for expected, found in some) / max(len(some), 1)
-
+def classifier_scores(folder: Path | None, test: Path | None, plot: Path | None = None) -> dict[str, object]:
+    """A folder with no classifier may hold a tagger that learnt intents too."""
+    rows = corpora.read_numbered_classified(test) if test else [(0, each.text, each.label) for each in _held_out()[2]]
+    joint = folder and not (folder / "intent.onnx").exists() and (folder / "ner.onnx").exists() and Tagger(folder)
+    if joint and joint.intents:
+        shares = [joint.read(text.split() if joint.spaced else fold(text))[1] for _, text, _ in rows]
+    else:
+        shares = list(_classified(Classifier(folder or vectors.SHIPPED), [row[1:] for row in rows]))
+    pairs = [(label, metrics.likeliest(each)) for (*_, label), each in zip(rows, shares, strict=True)]
     extra = {}
-    if ours:  # the paper's task: questions of the nine intents, and a choice among those and out of scope
-        choices = (*INTENTS, OUT_OF_SCOPE)
+    if set(shares[0]) == set(LABELS):  # the paper's task: a choice among the nine intents and out of scope
         nine = [
-            (each.label, max(choices, key=shares.__getitem__))
-            for each, shares in zip(examples, scores, strict=True)
-            if each.label in INTENTS
+            (label, max((*INTENTS, OUT_OF_SCOPE), key=each.__getitem__))
+            for (*_, label), each in zip(rows, shares, strict=True)
+            if label in INTENTS
         ]
-        extra = {"accuracy_nine_intents": accuracy(nine)}
-    confusions = Counter(f"{expected} -> {found}" for expected, found in pairs if expected != found)
+        extra = {"accuracy_nine_intents": metrics.accuracy(nine)}
+    if plot:
+        metrics.plot_confusions(pairs, plot)
+    classes, wrong = metrics.scores_by_class(pairs), [at for at, (expected, got) in enumerate(pairs) if expected != got]
+    surest = sorted(wrong, key=lambda at: -shares[at][pairs[at][1]])[:MISTAKES]
     return {
-        "accuracy": accuracy(pairs),
+        "accuracy": metrics.accuracy(pairs),
         **extra,
+        "macro_f1": sum(each["f1"] for each in classes.values()) / len(classes),
         "examples": len(pairs),
-        "classes": {label: accuracy([pair for pair in pairs if pair[0] == label]) for label in sorted(dict(pairs))},
-        "confusions": dict(confusions.most_common(10)),
+        "classes": classes,
+        "confusions": dict(Counter(" -> ".join(pairs[at]) for at in wrong).most_common(MISTAKES)),
+        "mistakes": [
+            {"text": text, "expected": label, "found": pairs[at][1], "share": shares[at][pairs[at][1]], "line": line}
+            for at in surest
+            for line, text, label in [rows[at]]
+        ],
     }
+
+
+def _classified(model: Classifier, rows: Sequence[tuple[str, str]]) -> Iterator[dict[str, float]]:
+    for each in as_labelled(rows, mask=set(model.labels) == set(LABELS), spaced=model.coding.spaced):
+        yield model.classify([each.question])[0].labels

@@ -2,14 +2,14 @@
 
 import json
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from random import Random
 from typing import TypeVar
 
 import torch
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from tqdm import tqdm
@@ -17,6 +17,8 @@ from tqdm import tqdm
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
+
+SCORED_TOKENS = 4096  # in one batch
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Schedule:
     rate: float = 3e-3
     patience: int = 8
     seed: int = 0
+    tokens: int = 0  # if set, a batch holds this many tokens, not `batch` examples
+    bfloat16: bool = False  # for matrix products, where the processor has it
 
 
 def fit(
@@ -44,7 +48,8 @@ def fit(
     training data: a checkpoint of other data or another schedule is ignored.
     """
     torch.set_flush_denormal(True)
-    network.to("cuda" if torch.cuda.is_available() else "cpu")
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    network.to(device)
     trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
     optimiser = torch.optim.AdamW(trained, weight_decay=0.02, fused=True)
     run = json.dumps([data, asdict(schedule), [list(parameter.shape) for parameter in trained]])
@@ -53,13 +58,15 @@ def fit(
         rng = Random(f"{schedule.seed}/{len(scores)}")
         torch.manual_seed(rng.getrandbits(32))
         network.train()
-        batches = _batches(examples(rng), size, schedule.batch, rng)
+        batches = _batches(examples(rng), size, schedule, rng)
         for step, batch in enumerate(tqdm(batches, f"epoch {len(scores) + 1}", leave=False, disable=None), 1):
             done = (len(scores) + step / len(batches)) / schedule.epochs
             optimiser.param_groups[0]["lr"] = schedule.rate * min(done * 40, 1.02 - done)
             optimiser.zero_grad()
-            loss(batch, done).backward()  # type: ignore[no-untyped-call]
-            nn.utils.clip_grad_norm_(trained, 5.0)
+            with precision(schedule, device):
+                cost = loss(batch, done)
+            cost.backward()  # type: ignore[no-untyped-call]
+            nn.utils.clip_grad_norm_(trained, 5.0, foreach=True)
             optimiser.step()
         network.eval()
         with torch.no_grad():
@@ -73,10 +80,30 @@ def fit(
     return max(scores)
 
 
-def _batches(examples: Sequence[T], size: Callable[[T], int], batch: int, rng: Random) -> list[Sequence[T]]:
+def precision(schedule: Schedule, device: str) -> torch.autocast:
+    native = torch.cuda.is_bf16_supported(False) if device == "cuda" else torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(device, torch.bfloat16, enabled=schedule.bfloat16 and native)
+
+
+def scoring_batches(examples: Sequence[T], size: Callable[[T], int]) -> Iterator[list[T]]:
+    rest, end = sorted(examples, key=size, reverse=True), 0
+    while (start := end) < len(rest):
+        end += max(SCORED_TOKENS // size(rest[start]), 1)
+        yield rest[start:end]
+
+
+def _batches(examples: Sequence[T], size: Callable[[T], int], schedule: Schedule, rng: Random) -> list[list[T]]:
     """Of about one length, so that little is padding; not exactly, so that labels stay mixed."""
     ordered = sorted(examples, key=lambda example: size(example) * rng.uniform(0.75, 1.25))
-    batches: list[Sequence[T]] = [ordered[start : start + batch] for start in range(0, len(ordered), batch)]
+    batches: list[list[T]] = []
+    room = 0
+    for example in ordered:
+        taken = size(example) if schedule.tokens else 1
+        if taken > room:
+            batches.append([])
+            room = schedule.tokens or schedule.batch
+        batches[-1].append(example)
+        room -= taken
     rng.shuffle(batches)
     return batches
 
@@ -103,9 +130,13 @@ def _resume(
 ) -> tuple[list[float], dict[str, Tensor]]:
     if not path.exists():
         return [], {}
-    with safe_open(path, "pt") as file:
-        notes = file.metadata()
-    if notes["run"] != run:
+    try:
+        with safe_open(path, "pt") as file:
+            notes = file.metadata() or {}
+    except SafetensorError:
+        notes = {}
+    if notes.get("run") != run:
+        logger.warning("%s is damaged, or of other data or settings, so training starts afresh", path)
         return [], {}
     groups: dict[str, dict[str, Tensor]] = {}
     for key, tensor in load_file(path).items():

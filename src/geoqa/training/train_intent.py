@@ -1,7 +1,8 @@
 """Trains and exports the character CNN."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from random import Random
 
@@ -11,38 +12,92 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from geoqa.core.models import Alphabet
-from geoqa.intent.inputs import encode, framed, stack, text_inputs, wide_features
+from geoqa.intent.inputs import Coding, batched
 from geoqa.intent.labels import ROLES
 from geoqa.intent.network import CharCnn
 from geoqa.intent.vectors import shipped_vectors
 from geoqa.training.examples import Labelled, digest
 from geoqa.training.export import export
-from geoqa.training.loop import Schedule, fit
+from geoqa.training.loop import Schedule, fit, scoring_batches
 
-LARGEST_ALPHABET = 2500  # rarer characters keep their pretrained vector
+# Rarer characters keep their pretrained vector, and rarer words their place in the wide part.
+CHARACTERS, WORDS = 2_500, 20_000
 IGNORED = -100
-
-
-def alphabet_of(texts: Iterable[str]) -> Alphabet:
-    counts = Counter(char for text in texts for char in framed(text))
-    return Alphabet(sorted(char for char, _ in counts.most_common(LARGEST_ALPHABET)))
+MASKED = Coding()
 
 
 def on_device(network: nn.Module, *arrays: np.typing.NDArray[np.generic]) -> list[Tensor]:
     return [torch.from_numpy(array).to(next(network.parameters()).device) for array in arrays]
 
 
-def cnn_inputs(network: nn.Module, alphabet: Alphabet, batch: Sequence[Labelled]) -> list[Tensor]:
-    questions = [each.question for each in batch]
-    texts = text_inputs(stack([encode(framed(each.text), alphabet) for each in questions]))
-    return on_device(network, *texts, stack([wide_features(each.text, each.facts) for each in questions]))
-
-
 def role_loss(roles: Tensor, batch: Sequence[Labelled]) -> Tensor:
-    wanted = torch.full(roles.shape[:2], IGNORED)
+    wanted = np.full(roles.shape[:2], IGNORED)
     for row, each in zip(wanted, batch, strict=True):
-        row[1 : len(each.roles) + 1] = torch.tensor([ROLES.index(role) if role else IGNORED for role in each.roles])
-    return cross_entropy(roles.transpose(1, 2), wanted.to(roles.device), reduction="sum") / len(batch) / 4
+        row[1 : len(each.roles) + 1] = [ROLES.index(role) if role else IGNORED for role in each.roles]
+    right = torch.from_numpy(wanted).to(roles.device).flatten()
+    return cross_entropy(roles.flatten(0, 1), right, reduction="sum") / len(batch) / 4
+
+
+class ClassifierTrainer:
+    def __init__(
+        self,
+        examples: Callable[[Random], Sequence[Labelled]],
+        labels: Sequence[str],
+        schedule: Schedule,
+        coding: Coding = MASKED,
+        *,
+        wide: bool = True,
+        size: int = 128,
+    ) -> None:
+        """`examples` gives one epoch."""
+        torch.manual_seed(schedule.seed)
+        self.examples, self.labels, self.schedule, self.coding = examples, labels, schedule, coding
+        self._sample = examples(Random(schedule.seed))
+        counts = Counter(token for each in self._sample for token in coding.tokens(each.question.text))
+        self.alphabet = Alphabet(sorted(dict(counts.most_common(WORDS if coding.spaced else CHARACTERS))))
+        pretrained = shipped_vectors().table.shape[1]
+        self.network = CharCnn(len(self.alphabet), pretrained, len(labels), size, coding.buckets if wide else 1)
+        self._numbers = {label: number for number, label in enumerate(labels)}
+
+    def inputs(self, batch: Sequence[Labelled]) -> list[Tensor]:
+        arrays = batched([self.coding.arrays(each.question, self.alphabet) for each in batch])
+        return on_device(self.network, *arrays.values())
+
+    def wanted(self, batch: Sequence[Labelled]) -> Tensor:
+        return on_device(self.network, np.array([self._numbers[each.label] for each in batch], np.int64))[0]
+
+    def loss(self, batch: Sequence[Labelled], done: float) -> Tensor:
+        scores, roles = self.network(*self.inputs(batch))
+        return cross_entropy(scores, self.wanted(batch), label_smoothing=0.02) + role_loss(roles, batch)
+
+    def length(self, example: Labelled) -> int:
+        return len(self.coding.tokens(example.question.text))
+
+    def accuracy(self, examples: Sequence[Labelled]) -> float:
+        right = 0
+        for batch in scoring_batches(examples, self.length):
+            best = self.network(*self.inputs(batch))[0].argmax(1).tolist()
+            right += sum(self.labels[found] == each.label for found, each in zip(best, batch, strict=True))
+        return right / len(examples)
+
+    def fit(self, dev: Sequence[Labelled], checkpoint: Path) -> float:
+        data = digest([*self._sample, *dev])
+        return fit(
+            self.network,
+            self.examples,
+            self.length,
+            self.loss,
+            lambda: self.accuracy(dev),
+            self.schedule,
+            checkpoint,
+            data,
+        )
+
+    def export(self, path: Path, notes: Mapping[str, object]) -> None:
+        inputs = self.inputs([self._sample[0], self._sample[-1]])
+        example = {name: (tensor, (0, 1)) for name, tensor in zip(("chars", "vectors", "wide"), inputs, strict=True)}
+        card = {"labels": list(self.labels), "alphabet": self.alphabet.tokens, "coding": asdict(self.coding), **notes}
+        export(self.network, example, card, path)
 
 
 def train_intent(
@@ -55,33 +110,11 @@ def train_intent(
     *,
     wide: bool = True,
     size: int = 128,
+    coding: Coding = MASKED,
 ) -> float:
     """Returns accuracy on `dev`. `notes` are kept in the model's card."""
-    torch.manual_seed(schedule.seed)
-    sample = examples(Random(schedule.seed))
-    alphabet = alphabet_of(each.question.text for each in sample)
-    network = CharCnn(len(alphabet), shipped_vectors().table.shape[1], len(labels), size, wide=wide)
-    numbers = {label: number for number, label in enumerate(labels)}
-
-    def loss(batch: Sequence[Labelled], _: float) -> Tensor:
-        scores, roles = network(*cnn_inputs(network, alphabet, batch))
-        wanted = torch.tensor([numbers[each.label] for each in batch], device=scores.device)
-        return cross_entropy(scores, wanted, label_smoothing=0.02) + role_loss(roles, batch)
-
-    def score() -> float:
-        right = 0
-        for start in range(0, len(dev), 256):
-            batch = dev[start : start + 256]
-            best = network(*cnn_inputs(network, alphabet, batch))[0].argmax(1).tolist()
-            right += sum(labels[found] == each.label for found, each in zip(best, batch, strict=True))
-        return right / len(dev)
-
-    checkpoint = path.with_suffix(".checkpoint")
-    best = fit(
-        network, examples, lambda each: len(each.question.text), loss, score, schedule, checkpoint, digest(sample)
-    )
-    inputs = cnn_inputs(network, alphabet, [sample[0], sample[-1]])
-    example = {name: (tensor, (0, 1)) for name, tensor in zip(("chars", "vectors", "wide"), inputs, strict=True)}
-    export(network, example, {"labels": list(labels), "alphabet": alphabet.tokens, **(notes or {})}, path)
+    trainer = ClassifierTrainer(examples, labels, schedule, coding, wide=wide, size=size)
+    best = trainer.fit(dev, checkpoint := path.with_suffix(".checkpoint"))
+    trainer.export(path, notes or {})
     checkpoint.unlink()
     return best

@@ -1,81 +1,118 @@
 """Trains and exports the tagger."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
 
-import numpy as np
 import torch
+from torch import Tensor
 
-from geoqa.core.models import UNKNOWN, Alphabet
-from geoqa.intent.vectors import shipped_vectors
+from geoqa.core.models import Alphabet
 from geoqa.ner.decode import Chart
-from geoqa.ner.lattice import OUTERMOST, Lattice, LatticeBuilder, parts, scan_inputs
+from geoqa.ner.features import Features, encode
+from geoqa.ner.lattice import Lattice, LatticeBuilder, parts, scan_inputs
 from geoqa.ner.lexicon import Word
-from geoqa.ner.network import LatticeLstmCrf, Scanned, Sizes
-from geoqa.ner.tagger import best_spans
-from geoqa.qa.knowledge import KINDS
-from geoqa.training.examples import Tagged, digest
+from geoqa.ner.network import Extras, LatticeLstmCrf, Scanned, Sizes
+from geoqa.ner.tagger import Span, best_spans
+from geoqa.training.corpora import Sentence
+from geoqa.training.examples import digest
 from geoqa.training.export import export
-from geoqa.training.loop import Schedule, fit
+from geoqa.training.loop import Schedule, fit, scoring_batches
 from geoqa.training.metrics import span_scores
 
 
-def train_ner(
-    examples: Callable[[Random], Sequence[Tagged]],
-    dev: Sequence[Tagged],
-    types: Sequence[str],
-    out: Path,
-    schedule: Schedule,
-    terms: Mapping[str, str] | None = None,
-    sizes: Sizes = Sizes(),  # noqa: B008 (frozen)
-) -> float:
-    """Returns F1 on `dev`. `terms` is a word list to keep with the model."""
-    torch.manual_seed(schedule.seed)
-    vectors, sample = shipped_vectors(), examples(Random(schedule.seed))
-    seen = {char for each in sample for char in each.text}
-    alphabet = Alphabet(sorted(seen | {token for token in vectors.rows if len(token) == 1}))
-    rows = [0] * (UNKNOWN + 1) + [vectors.rows.get(char, 0) for char in alphabet.tokens]
-    kinds = list(dict.fromkeys([*KINDS, OUTERMOST, *types]))
-    builder = LatticeBuilder(alphabet, kinds)
-    network = LatticeLstmCrf(torch.from_numpy(vectors.look_up(np.array(rows))), len(kinds), len(types), sizes)
+@dataclass(frozen=True)
+class TaggerTask:
+    """What to learn from, and the vocabularies to learn it with."""
 
-    def lattices(batch: Sequence[Tagged]) -> list[Lattice]:
-        return [builder.build(each.text, each.words) for each in batch]
+    examples: Callable[[Random], Sequence[Sentence]]  # one epoch
+    dev: Sequence[Sentence]
+    types: Sequence[str]
+    kinds: Sequence[str]
+    alphabet: Alphabet
+    vectors: Tensor  # (alphabet, any width)
+    intents: Sequence[str] = ()
+    features: Features | None = None
+    word_vectors: Tensor | None = None
+    notes: Mapping[str, object] = field(default_factory=dict)  # kept in the model's card
 
-    def tags(example: Tagged) -> list[int]:
-        tags = [4 * len(types)] * len(example.text)
-        for span in example.spans:
-            tags[span.start : span.end] = [
-                part * len(types) + types.index(span.type) for part in parts(span.end - span.start)
-            ]
+
+class TaggerTrainer:
+    def __init__(self, task: TaggerTask, sizes: Sizes, schedule: Schedule) -> None:
+        torch.manual_seed(schedule.seed)
+        self.task, self.schedule = task, schedule
+        self._builder = LatticeBuilder(task.alphabet, task.kinds)
+        extras = None
+        if (features := task.features) and task.word_vectors is not None:
+            letters = len(features.letters) if features.letters.tokens else 0
+            extras = Extras(len(features.grams), letters, task.word_vectors, len(task.intents))
+        self.network = LatticeLstmCrf(task.vectors, len(task.kinds), task.types, sizes, extras)
+
+    def fit(self, checkpoint: Path) -> float:
+        """Returns F1 on dev; with intents, its mean with their accuracy."""
+        task, network = self.task, self.network
+        sample = task.examples(Random(self.schedule.seed))
+        read = [(each.tokens, each.spans, each.intent, len(each.words)) for each in (*sample, *task.dev)]
+        data = digest([*read, network.sizes, task.vectors.sum().item()])
+
+        def loss(batch: Sequence[Sentence], _: float) -> Tensor:
+            intents = [task.intents.index(each.intent) for each in batch] if task.intents else []
+            return network.loss(list(map(self.lattice, batch)), list(map(self._tags, batch)), intents)
+
+        def score() -> float:
+            scores = self.scores(task.dev)
+            return sum(scores.values()) / len(scores)
+
+        return fit(network, task.examples, lambda each: len(each.tokens), loss, score, self.schedule, checkpoint, data)
+
+    def scores(self, sentences: Sequence[Sentence]) -> dict[str, float]:
+        found = list(self._predict(sentences))
+        scores = {"f1": span_scores((each.spans, spans) for each, spans, _ in found)["f1"]}
+        if self.task.intents and any(each.intent for each in sentences):
+            scores["accuracy"] = sum(each.intent == intent for each, _, intent in found) / len(found)
+        return scores
+
+    def export(self, path: Path) -> None:
+        task = self.task
+        words = [Word(0, end, frozenset(["name"])) for end in (2, 3, 4)]
+        inputs = scan_inputs(self.lattice(Sentence("abcdefg", [], words=words)))
+        example = {name: (torch.from_numpy(each), (0, 2) if name == "slots" else (0,)) for name, each in inputs.items()}
+        card = {
+            "types": list(task.types),
+            "kinds": list(task.kinds),
+            "transitions": self.network.moves.tolist(),
+            "alphabet": task.alphabet.tokens,
+            **({"intents": list(task.intents), "features": task.features.to_card()} if task.features else {}),
+            **task.notes,
+        }
+        export(Scanned(self.network), example, card, path)
+
+    def lattice(self, sentence: Sentence) -> Lattice:
+        return encode(self._builder, self.task.features, sentence.tokens, sentence.words)
+
+    def _tags(self, sentence: Sentence) -> list[int]:
+        types = self.task.types
+        tags = [4 * len(types)] * len(sentence.tokens)
+        for span in sentence.spans:
+            number = types.index(span.type)
+            tags[span.start : span.end] = [part * len(types) + number for part in parts(span.end - span.start)]
         return tags
 
-    def score() -> float:
-        ordered, pairs = sorted(dev, key=lambda each: len(each.text)), []
-        for start in range(0, len(ordered), 128):
-            batch = ordered[start : start + 128]
-            for each, emissions in zip(batch, network(lattices(batch)).cpu().numpy(), strict=True):
-                pairs.append(
-                    (each.spans, best_spans(Chart(emissions[: len(each.text)], network.moves.tolist()), types))
-                )
-        return span_scores(pairs)["f1"]
+    def _predict(self, sentences: Sequence[Sentence]) -> Iterator[tuple[Sentence, list[Span], str]]:
+        moves = self.network.moves.tolist()
+        for batch in scoring_batches(sentences, lambda each: len(each.tokens)):
+            with torch.no_grad():
+                states, shares = self.network.encode(list(map(self.lattice, batch)))
+                emissions = self.network.emissions(states).cpu().numpy()
+            for row, each in enumerate(batch):
+                spans = best_spans(Chart(emissions[row, : len(each.tokens)], moves), self.task.types)
+                yield each, spans, "" if shares is None else self.task.intents[int(shares[row].argmax())]
 
-    checkpoint = out / "ner.checkpoint"
-    best = fit(
-        network,
-        examples,
-        lambda each: len(each.text),
-        lambda batch, _: network.loss(lattices(batch), [tags(each) for each in batch]),
-        score,
-        schedule,
-        checkpoint,
-        digest(sample),
-    )
-    words = [Word(0, end, frozenset(["name"])) for end in (2, 3, 4)]
-    inputs = scan_inputs(builder.build("青藏高原的简介", words))
-    example = {name: (torch.from_numpy(array), (0, 2) if name == "slots" else (0,)) for name, array in inputs.items()}
-    card = {"types": list(types), "kinds": kinds, "transitions": network.moves.tolist(), "terms": dict(terms or {})}
-    export(Scanned(network), example, card | {"alphabet": alphabet.tokens}, out / "ner")
+
+def train_ner(task: TaggerTask, sizes: Sizes, schedule: Schedule, out: Path) -> float:
+    trainer, checkpoint = TaggerTrainer(task, sizes, schedule), out / "ner.checkpoint"
+    best = trainer.fit(checkpoint)
+    trainer.export(out / "ner")
     checkpoint.unlink()
     return best
