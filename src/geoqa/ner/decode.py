@@ -92,7 +92,7 @@ class Chart:
     def _best_ahead(self) -> list[dict[int, float]]:
         """Viterbi, backwards: the best score from each position to the end, after each part that can close a step."""
         moves = self._moves
-        ahead = [{} for _ in range(self._length)] + [{part: moves[part][OUTSIDE] for part in (END, SINGLE, OUTSIDE)}]
+        ahead = [{part: moves[part][OUTSIDE] for part in (END, SINGLE, OUTSIDE)}] * (self._length + 1)
         for start in reversed(range(self._length)):
             scores = self._spans[start][: self._length - start]
             outside = self._outside[start] + ahead[start + 1][OUTSIDE]

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from geoqa.core import limits
 from geoqa.core.errors import InvalidInputError, StoreUnavailableError, TooLargeError
+from geoqa.core.stages import lap
 from geoqa.core.text import fold
 from geoqa.kg.graph import Graph, StaleCatalogError
 from geoqa.kg.store import Store
@@ -62,7 +63,10 @@ class Answerer:
         as_sent = self._reader.understand(question, {}, tools)
         found, outcome = await self._follow_up(as_sent, context, tools) or await self._run(as_sent, tools)
         await graph.confirm()  # a refusal, too, must come from the current graph
-        return compose(as_sent, found, outcome, dialogue.remember(found, outcome, context, tools.knowledge), tools)
+        lap("store")
+        reply = compose(as_sent, found, outcome, dialogue.remember(found, outcome, context, tools.knowledge), tools)
+        lap("wording")
+        return reply
 
     async def _run(self, found: Found, tools: Tools) -> tuple[Found, Outcome]:
         """Where the operators find no fact, the graph's prose may still say it."""

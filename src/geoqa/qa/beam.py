@@ -1,10 +1,10 @@
 """The beam search over readings: taggings, times the classifier's labels, times the predicates that the graph has."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from geoqa.intent.labels import OUT_OF_SCOPE, intent_of
+from geoqa.intent.labels import LABELS, OUT_OF_SCOPE, intent_of
 from geoqa.qa.operators import OPERATORS
 from geoqa.qa.parse import Parse
 from geoqa.qa.reading import Operator, Reading, Refusal, Tools, UnreadableError
@@ -13,6 +13,7 @@ from geoqa.qa.wording import say
 
 THRESHOLD = 0.3  # the weight that a reading needs; chosen on the development questions
 FAINT = 0.03
+_HEARERS = {label: [each for each in OPERATORS if label in each.hears] for label in LABELS}
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,11 @@ def search(parses: Sequence[Parse], tools: Tools) -> Found:
         best_parse.setdefault(reading, parse)
 
     leading = 0.0
-    jobs = [(parse.weight * _heard(operator, parse), operator, parse) for parse in parses for operator in OPERATORS]
+    jobs = [(parse.weight * heard, operator, parse) for parse in parses for operator, heard in _hearing(parse)]
     for bound, operator, parse in sorted(jobs, key=lambda job: -job[0]):
         if bound < FAINT or (leading > 0.75 and bound < leading):
             break
-        own = parse.weight * _heard(operator, parse, own=True)
+        own = parse.weight * sum(parse.labels[label] for label, share in operator.hears.items() if share == 1)
         try:
             plans = list(operator.plan(parse, tools))
         except UnreadableError as error:
@@ -66,5 +67,10 @@ def search(parses: Sequence[Parse], tools: Tools) -> Found:
     return Found(replace(reasoned, intent=intent), min(weights[refusal], 1.0), parse)
 
 
-def _heard(operator: Operator, parse: Parse, *, own: bool = False) -> float:
-    return sum(share * parse.labels[label] for label, share in operator.hears.items() if share == 1 or not own)
+def _hearing(parse: Parse) -> Iterable[tuple[Operator, float]]:
+    """The operators that hear a parse's labels, and how loudly."""
+    heard: dict[Operator, float] = defaultdict(float)
+    for label, weight in parse.labels.items():
+        for operator in _HEARERS[label] if weight > FAINT / 10 else ():
+            heard[operator] += weight * operator.hears[label]
+    return heard.items()

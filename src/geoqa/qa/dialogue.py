@@ -128,7 +128,7 @@ def _picked(text: str, choices: Sequence[str], knowledge: Knowledge) -> str | No
         lambda name: "".join(knowledge.ancestors(name)),
         knowledge.definition,
     ):
-        counts = [sum(pair in fold(describe(name)) for pair in pairs) for name in choices]  # type: ignore[no-untyped-call]
+        counts = [sum(pair in fold(describe(name)) for pair in pairs) for name in choices]
         if counts.count(max(counts)) == 1:
             return choices[counts.index(max(counts))]
     return None

@@ -22,6 +22,7 @@ from geoqa.qa.search import PassageIndex
 KINDS = (*TYPES, COMMON, "name", "class", "predicate", "value", "quantity", "term")
 SAMPLE = 500  # names looked at where any few will do
 _QUALIFIED = re.compile(r"(.+?)[(\[]([^()\[\]]+)[)\]]")
+_ONLY_COMMON = frozenset([COMMON])
 _LIST = re.compile(r"[、,;/]|或")
 
 T = TypeVar("T")
@@ -98,6 +99,10 @@ class _Source:
         return _spellings((ending[-1], name) for name in self._index.outgoing if (ending := bare(name)))
 
     @cached_property
+    def characters(self) -> set[str]:
+        return set("".join([*self.lists["names"], *self.lists["aliased"]]))
+
+    @cached_property
     def examples(self) -> list[str]:
         outgoing = self._index.outgoing
         return nlargest(3, islice(outgoing, 20 * SAMPLE), key=lambda name: len(outgoing[name]))
@@ -146,14 +151,16 @@ class Knowledge:
         self._terms = [
             _DICTIONARIES.get(each) or _DICTIONARIES.setdefault(each, _Terms(each)) for each in catalog.dictionaries
         ]
-        self._lists = [item for layer in (*self._sources, *self._terms) for item in layer.lists.items() if item[1]]  # type: ignore[attr-defined]
+        layers = [*(each.lists for each in self._sources), *(each.lists for each in self._terms)]
+        self._lists = [(kind, words) for layer in layers for kind, words in layer.items() if words]
         self.predicates = list(dict.fromkeys(name for index in self._indexes for name in index.predicates))
         self.ancestors = lru_cache(maxsize=1 << 15)(self._ancestors)
         self.members = lru_cache(maxsize=256)(self._members)
         self.member_predicates = lru_cache(maxsize=256)(self._member_predicates)
-        self.quantities = lru_cache(maxsize=256)(self._quantities)
+        self.quantities = lru_cache(maxsize=4096)(self._quantities)
         self.names_a_kind = lru_cache(maxsize=256)(self._names_a_kind)
         self.leads_on = lru_cache(maxsize=1 << 14)(self._leads_on)
+        self.dimensions = lru_cache(maxsize=1 << 14)(self._dimensions)
         self.forms = lru_cache(maxsize=1 << 14)(self._forms)
 
     def scan(self, text: str) -> dict[Bounds, Meanings]:
@@ -178,6 +185,8 @@ class Knowledge:
         return [Word(start, end, self.kinds(meanings)) for (start, end), meanings in found.items()]
 
     def kinds(self, meanings: Meanings) -> frozenset[str]:
+        if not meanings:
+            return _ONLY_COMMON if meanings.common else frozenset()
         names = meanings.names or meanings.aliased
         term_types = {self.term_type(term) for term in meanings.terms}
         marks = {
@@ -203,6 +212,11 @@ class Knowledge:
         return {
             each for kind, words in self._lists if kind in ("names", "aliased") for each in words.keys() & spellings
         }
+
+    @cached_property
+    def characters(self) -> set[str]:
+        """Those that the names are spelt with."""
+        return {char for source in self._sources for char in source.characters}
 
     @cached_property
     def examples(self) -> list[str]:
@@ -283,6 +297,10 @@ class Knowledge:
         if not any(parse_quantity(value, predicate) for value in values[:50]):
             return {}
         return {value: quantity for value in values if (quantity := parse_quantity(value, predicate))}
+
+    def _dimensions(self, predicate: str) -> dict[str, Quantity]:
+        """One of the predicate's values in each dimension."""
+        return {quantity.dimension: quantity for quantity in self.quantities(predicate).values()}
 
     def _forms(self, predicate: str) -> tuple[str, ...]:
         """A predicate's folded name, and the synonyms that admins gave it."""

@@ -10,6 +10,9 @@ from geoqa.ner.decode import Bounds
 from geoqa.ner.lexicon import PREDICATE, VALUE
 from geoqa.qa.knowledge import Knowledge, Meanings
 from geoqa.qa.spelling import correct
+from geoqa.qa.words import WORDS
+
+FOSSIL = "BPAL"
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +49,8 @@ def link(
     corrected = None
     if type_ != PREDICATE and not meanings and (corrected := correct(text, knowledge)):
         names = knowledge.spelt(corrected, "names") or knowledge.spelt(corrected, "aliased")
+    elif type_ != PREDICATE and not meanings and (names := _with_its_kind(text, knowledge)):
+        corrected = names[0]
     if pinned.get(text) in names:
         names = [pinned[text]]
     elif typed in names:  # Co is not CO
@@ -67,6 +72,17 @@ def link(
         bool(meanings.terms),
         bool(corrected),
     )
+
+
+def _with_its_kind(text: str, knowledge: Knowledge) -> list[str]:
+    """A name followed by a word for what it is, as in 始祖鸟化石 and 纳木错湖泊. 黄山松 is no such thing: 黄山 is no 松."""
+    for cut in range(len(text) - 2, max(len(text) - 6, 1), -1):
+        kinds = knowledge.spelt(text[cut:], "names", "aliased", "types")
+        for name in knowledge.spelt(text[:cut], "names") or knowledge.spelt(text[:cut], "aliased"):
+            is_fossil = text[cut:] in WORDS["fossil"] and knowledge.type_of(name) == FOSSIL
+            if is_fossil or any(knowledge.is_a(name, kind) for kind in kinds):
+                return [name]
+    return []
 
 
 def longest_matches(spans: Iterable[Bounds]) -> list[Bounds]:

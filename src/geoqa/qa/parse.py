@@ -2,10 +2,12 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from heapq import nlargest
 from itertools import product
 from math import exp
 
+from geoqa.core.stages import lap
 from geoqa.core.text import Folded
 from geoqa.intent import labels
 from geoqa.intent.classifier import Classifier, Masked, Scores
@@ -73,11 +75,15 @@ class Parse:
 
 class Parser:
     def __init__(self, tagger: Tagger, classifier: Classifier) -> None:
-        self._tagger, self._classifier = tagger, classifier
+        self._tagger = tagger
+        # Masked, questions about different things are often the same question.
+        self._classify = lru_cache(maxsize=4096)(lambda question: classifier.classify([question])[0])
 
     def parse(self, question: Folded, knowledge: Knowledge, pinned: Mapping[str, str]) -> list[Parse]:
         found = knowledge.scan(question.text)
-        chart = self._tagger.chart(question.text, knowledge.words(found))
+        words = knowledge.words(found)
+        lap("lexicon")
+        chart = self._tagger.chart(question.text, words)
         named = longest_matches(bounds for bounds, each in found.items() if each.names or each.aliased or each.terms)
         _advise(chart, question, found, named)
         segmentations = chart.n_best(BEAM, MARGIN)
@@ -97,7 +103,9 @@ class Parser:
             taggings += partial
         taggings = nlargest(BEAM, taggings, key=lambda tagging: tagging[0])
         taggings = [tagging for tagging in taggings if tagging[0] >= FAINT * taggings[0][0]]
-        scores = self._classifier.classify([masked(question.text, mentions) for _, mentions in taggings])
+        lap("tagger")
+        scores = [self._classify(masked(question.text, mentions)) for _, mentions in taggings]
+        lap("classifier")
         weights = [
             weight * (1 - 0.8 * each.labels.get(labels.MISREAD, 0))
             for (weight, _), each in zip(taggings, scores, strict=True)
@@ -111,7 +119,7 @@ class Parser:
         ]
 
     def _types(self, chart: Chart, bounds: Bounds, meanings: Meanings) -> list[tuple[float, str]]:
-        """A span as a thing, a predicate or a value: the tagger's odds, lowered where the lexicon has it only as another."""
+        """A span as a thing, a predicate or a value: the tagger's odds, lowered where the lexicon disagrees."""
         shares = dict(zip(self._tagger.types, chart.types(*bounds), strict=True))
         # A user's tagger may have no tag for predicates or values; the lexicon alone then tells.
         predicate, value = (

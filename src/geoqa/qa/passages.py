@@ -21,7 +21,7 @@ from geoqa.qa.beam import Found
 from geoqa.qa.mentions import Mention
 from geoqa.qa.parse import Parse
 from geoqa.qa.reading import Outcome, Reading, Tools
-from geoqa.qa.search import INDEXED_CHARS, PassageIndex, content
+from geoqa.qa.search import INDEXED_CHARS, PassageIndex, searched
 from geoqa.qa.wording import say, statements
 from geoqa.qa.words import WORDS
 
@@ -85,7 +85,7 @@ def _search(
     hint = linking.class_hint(parse, [subject] if subject else [])
     for mention in filter(None, (subject, hint)):
         text = text[: mention.start] + " " * (mention.end - mention.start) + text[mention.end :]
-    text = content(text)
+    text = searched(text)
     shared, total = index.match(text)
     both, whole = shared.sum(0), float(total.sum()) + 1e-3
     if subject:

@@ -4,11 +4,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import exp
 
+from geoqa.intent.labels import THING, VALUE
 from geoqa.intent.matcher import Matcher
 from geoqa.qa.knowledge import Knowledge
 from geoqa.qa.mentions import Mention
+from geoqa.qa.search import content
 
 SPELT_OUT = 2.0  # log-odds added where the tagger found the very name in the question
+CERTAIN = 8.0
 MOST_CANDIDATES = 200
 
 
@@ -29,6 +32,15 @@ class PredicateChooser:
     def rank(self, question: str, candidates: Iterable[str], said: Sequence[Mention] = ()) -> list[Choice]:
         """Best first. `question` is from `Parse.sides`, and `said` are its mentions of predicates."""
         predicates = list(dict.fromkeys(candidates))
+        if len(said) == 1 and len(named := [each for each in said[0].predicates if each in predicates]) == 1:
+            around = question.replace(said[0].text, " ")
+            if (
+                VALUE not in around
+                and around.count(THING) == 1
+                and not content(around)
+                and question.find(THING) < question.find(said[0].text)
+            ):
+                return [Choice(named[0], CERTAIN)]  # the question says nothing but the predicate's name
         if len(predicates) > MOST_CANDIDATES:
             predicates.sort(key=lambda predicate: -len(set(question) & set("".join(self._knowledge.forms(predicate)))))
         pairs = [(each, form) for each in predicates[:MOST_CANDIDATES] for form in self._knowledge.forms(each)]

@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from geoqa.core.errors import InvalidInputError
+from geoqa.core.stages import lap
 from geoqa.core.text import Folded
 from geoqa.intent import vectors
 from geoqa.intent.classifier import Classifier
@@ -43,7 +44,9 @@ class Reader:
         return PassageJudge(self._folder("passages"))
 
     def understand(self, question: str, pinned: Mapping[str, str], tools: Tools) -> beam.Found:
-        return beam.search(self._parser.parse(Folded.of(question), tools.knowledge, pinned), tools)
+        found = beam.search(self._parser.parse(Folded.of(question), tools.knowledge, pinned), tools)
+        lap("search")
+        return found
 
     def tools(self, graph: Graph, knowledge: Knowledge) -> Tools:
         reads = iter(range(MOST_READS))

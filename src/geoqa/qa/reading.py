@@ -64,7 +64,7 @@ class UnreadableError(Exception):
 Plans = Iterable[tuple[float, Reading]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Operator:
     """`hears` maps the classifier's labels to the share of their weight that this operator may claim.
 

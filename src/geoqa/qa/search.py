@@ -14,12 +14,20 @@ INDEXED_CHARS = 200  # of each passage
 PAIR_WEIGHT = 0.7
 _CODE_BITS, _ROW_BITS = 21, 20
 _IDLE = dict.fromkeys(map(ord, WORDS["particles"]))
+_EMPTY = WORDS["asking"] | WORDS["particles"] | WORDS["polite"]
 _BREAKS = dict.fromkeys(map(ord, ",.。、;:?!()“”\"'_"), " ")
 
 
-def content(folded: str) -> str:
-    """Without the words that only ask, and with a space where each stood."""
-    return "".join(" " if word in WORDS["asking"] else word for word in shipped_vectors().split(folded))
+def content(folded: str) -> list[str]:
+    """The words that say something: not those that only ask or are polite, nor punctuation and masks."""
+    return [word for word in shipped_vectors().split(folded) if word.isalnum() and word not in _EMPTY]
+
+
+def searched(folded: str) -> str:
+    """A space stands for each word that only asks, so that no pair of characters spans one."""
+    return "".join(
+        " " if word in WORDS["asking"] or word in WORDS["polite"] else word for word in shipped_vectors().split(folded)
+    )
 
 
 def _grams(text: str) -> tuple[Ints, Ints]:
@@ -47,7 +55,7 @@ class PassageIndex:
         self.sizes = np.bincount(self._rows, self._weights(self._grams, np.repeat(counts, counts)), len(passages))
 
     def match(self, text: str) -> tuple[Floats, Floats]:
-        """The weight that each passage shares with a text, (2, passages), and the text's own, (2,): characters, pairs."""
+        """In characters and in pairs, the weight a text shares with each passage, (2, passages), and its own."""
         grams = np.unique(_grams(text)[0])
         starts, ends = self._grams.searchsorted(grams), self._grams.searchsorted(grams, "right")
         shared, total = np.zeros((2, len(self.passages)), np.float32), np.zeros(2, np.float32)

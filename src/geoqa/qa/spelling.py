@@ -1,8 +1,10 @@
 """Names typed with the right sounds and the wrong characters."""
 
+import json
 import unicodedata
 from collections import defaultdict
 from functools import cache
+from importlib.metadata import distribution
 from itertools import combinations, product
 
 from geoqa.intent.vectors import shipped_vectors
@@ -16,7 +18,7 @@ def correct(typed: str, knowledge: Knowledge) -> str | None:
     """The one known spelling that sounds the same. A real word is left alone: 陕西 is not a slip for 山西."""
     if not 1 < len(typed) <= LONGEST_NAME or typed in shipped_vectors().words:
         return None
-    options = [() if char in WORDS["elements"] else homophones(char) for char in typed]
+    options = [() if char in WORDS["elements"] else homophones(char) & knowledge.characters for char in typed]
     for slips in (1, 2) if 2 < len(typed) < 7 else (1,):
         spellings: set[str] = set()
         for places in combinations(range(len(typed)), slips):
@@ -36,11 +38,11 @@ def homophones(char: str) -> frozenset[str]:
 @cache
 def _sounds() -> tuple[dict[str, set[str]], dict[str, list[str]]]:
     """Toneless syllables of the common characters, and back. Loaded at the first unknown name."""
-    from pypinyin.pinyin_dict import pinyin_dict
-
+    # Importing pypinyin builds a word segmenter, which takes half a second. Only this table is needed.
+    table = json.loads(distribution("pypinyin").locate_file("pypinyin/pinyin_dict.json").read_bytes())
     syllables, chars = {}, defaultdict(list)
     for char in shipped_vectors().rows:
-        if len(char) == 1 and (readings := pinyin_dict.get(ord(char))):
+        if len(char) == 1 and (readings := table.get(str(ord(char)))):
             toneless = unicodedata.normalize("NFD", readings).encode("ascii", "ignore").decode()
             syllables[char] = set(toneless.split(",")[:2])
             for syllable in syllables[char]:

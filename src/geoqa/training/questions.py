@@ -175,7 +175,7 @@ class Generator:
                 pieces.append(Piece(text, slot, PREDICATE, bool(self._knowledge.spelt(text, "predicates"))))
             elif slot == "A" or not slot:
                 pieces.append(Piece(text, slot))
-            elif slot == "E" and rng.random() < 0.5:
+            elif slot == "E" and (rng.random() < 0.5 or any(split_of(name) != self.split for name in names)):
                 pieces.append(self._thing(rng, slot))
             elif names:
                 pieces.append(

@@ -1,6 +1,5 @@
 """Trains the predicate matcher: first the CNN over concepts, then its judge."""
 
-from collections.abc import Callable
 from pathlib import Path
 from random import Random
 
@@ -8,24 +7,23 @@ from geoqa.intent.matcher import SPECIAL, Comparer
 from geoqa.training import pairs
 from geoqa.training.examples import Labelled
 from geoqa.training.loop import Schedule
+from geoqa.training.phrasebook import card_questions, split_of
 from geoqa.training.questions import Generator
 from geoqa.training.train_intent import train_intent
 from geoqa.training.train_judge import Judged, train_judge
 
 QUESTIONS = 40_000  # an epoch
-JUDGED = 20_000
+JUDGED = 5_000
 CONFUSED = 5
 
 
 def train_matcher(train: Generator, dev: Generator, out: Path, schedule: Schedule, judging: Schedule) -> float:
-    def draw(generator: Generator, count: int) -> Callable[[Random], list[Labelled]]:
-        return lambda rng: [pairs.asked(generator, rng).example for _ in range(count)]
+    def draw(rng: Random) -> list[Labelled]:
+        return [pairs.asked(train, rng).example for _ in range(QUESTIONS)]
 
-    labels, held_out = pairs.class_labels(), draw(dev, 2_000)(Random(0))
-    train_intent(
-        draw(train, QUESTIONS), held_out, labels, out / "concepts", schedule, pairs.tables(), wide=False, size=160
-    )
-
+    rng = Random(0)
+    held_out = [pairs.asked(dev, rng).example for _ in range(2_000)]
+    train_intent(draw, held_out, pairs.class_labels(), out / "concepts", schedule, pairs.tables(), wide=False, size=160)
     return train_matcher_judge(train, dev, out, judging)
 
 
@@ -44,5 +42,10 @@ def train_matcher_judge(train: Generator, dev: Generator, out: Path, schedule: S
         )
 
     # The CNN is surer of the phrasings that it trained on than it will be of users', so half come from the others.
-    examples = [judged(rng.choice([train, dev])) for _ in range(JUDGED)]
-    return train_judge(examples[2_000:], examples[:2_000], out / "predicates", schedule)
+    generated = [judged(rng.choice([train, dev])) for _ in range(JUDGED)]
+    # The CNN never trains on the cards, so they show it as it is on new questions and new names.
+    cards: dict[bool, list[Judged]] = {True: [], False: []}
+    for question in card_questions():
+        text, names, fits = pairs.from_card(question)
+        cards[split_of(question.card) == "train"].append(Judged(comparer.features(text, names), fits))
+    return train_judge(cards[True] + generated, cards[False], out / "predicates", schedule)

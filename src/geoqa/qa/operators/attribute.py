@@ -16,6 +16,7 @@ from geoqa.qa.words import WORDS
 
 SURE = 0.85  # a predicate this likely needs no rival looked for
 CLOSE = 1.5  # log-odds within which a second predicate is worth stating too
+_INTENTS: dict[tuple[str, ...], str] = {(DEFINITION,): "definition", (IS_A,): "type"}
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,7 @@ def _plan_for(mentions: Sequence[Mention], parse: Parse, tools: Tools) -> Plans:
         choices: Sequence[Choice], share: float, *, inverse: bool = False, also: Sequence[str] = ()
     ) -> tuple[float, Reading]:
         predicates = tuple(dict.fromkeys(choice.predicate for choice in choices))
-        intent = {(DEFINITION,): "definition", (IS_A,): "type"}.get(predicates if not inverse else (), "End2Rel")
+        intent = "End2Rel" if inverse else _INTENTS.get(predicates, "End2Rel")
         weight = share * linking.coverage(parse, [*mentions, *said], names, predicates, knowledge)
         return weight, Attribute(names, predicates, intent, class_, inverse, parse.labels["count"] > 0.5, tuple(also))
 

@@ -9,10 +9,12 @@ from geoqa.core.quantity import DATE, TIME, Quantity, is_span_of_time, parse_qua
 from geoqa.core.text import fold
 from geoqa.kg.model import DEFINITION, IS_A, Fact
 from geoqa.qa import linking
+from geoqa.qa.knowledge import Knowledge
 from geoqa.qa.mentions import Mention
 from geoqa.qa.operators.select import Group, read_group
 from geoqa.qa.parse import Parse
 from geoqa.qa.reading import Operator, Outcome, Plans, Reading, Refusal, Tools
+from geoqa.qa.search import content
 from geoqa.qa.wording import listed, say, statements
 from geoqa.qa.words import WORDS
 
@@ -44,7 +46,10 @@ class Ranking:
 
 
 @dataclass(frozen=True)
-class Ranked(Reading):
+class Measure:
+    """What a question ranks by."""
+
+    predicates: tuple[str, ...] = ()  # the best first
     direction: str = ""
     word: str = field(default="", compare=False)
     said: bool = field(default=False, compare=False)  # the question names the predicate
@@ -95,9 +100,7 @@ async def _ages(names: Sequence[str], tools: Tools) -> dict[str, Fact]:
     """For each time unit, the fact that gives its start: 三叶虫 is as old as its 时代."""
     knowledge = tools.knowledge
     predicates = {each for name in set(names) for each in knowledge.outgoing(name) if not is_span_of_time(each)}
-    dated = [
-        each for each in sorted(predicates) if any(q.dimension == TIME for q in knowledge.quantities(each).values())
-    ]
+    dated = [each for each in sorted(predicates) if TIME in knowledge.dimensions(each)]
     oldest: dict[str, tuple[float, Fact]] = {}
     for fact in await tools.graph.outgoing(names, dated):
         age = parse_quantity(fact.object, fact.predicate)
@@ -110,17 +113,18 @@ _INCOMPARABLE = Outcome("no_data", say("incomparable"))
 
 
 @dataclass(frozen=True)
-class Compare(Ranked):
+class Compare(Reading):
+    by: Measure = Measure()
     claim: bool = False  # is the first subject the winner?
 
     async def run(self, tools: Tools) -> Outcome:
-        ranking = await self.rank(await tools.graph.outgoing(self.subjects, self.predicates), tools, self.subjects)
+        ranking = await self.by.rank(await tools.graph.outgoing(self.subjects, self.predicates), tools, self.subjects)
         if not ranking:
             return _INCOMPARABLE
         winners = [name for name in self.subjects if name in ranking.winners()]
-        text = self.verdict(winners, ranking, "more_degree" if len(self.subjects) == 2 else "most_degree") + statements(
-            ranking.facts
-        )
+        text = self.by.verdict(
+            winners, ranking, "more_degree" if len(self.subjects) == 2 else "most_degree"
+        ) + statements(ranking.facts)
         if not self.claim:
             return Outcome("answered", text, winners, ranking.facts)
         if len(winners) > 1 and len({(each.low, each.high) for each in ranking.scores.values()}) > 1:
@@ -130,12 +134,13 @@ class Compare(Ranked):
 
 
 @dataclass(frozen=True)
-class Among(Ranked):
+class Among(Reading):
     """The first of a group; or, given a subject, all of the group that are ahead of it."""
 
+    by: Measure = Measure()
     group: Group = Group()  # noqa: RUF009 (frozen)
     count: bool = False
-    phrase: str = field(default="", compare=False)  # how a 定义 would claim the first place
+    claimant: str = field(default="", compare=False)  # the member whose 定义 claims the first place
 
     async def run(self, tools: Tools) -> Outcome:
         knowledge, group = tools.knowledge, self.group
@@ -149,20 +154,21 @@ class Among(Ranked):
             facts = await tools.graph.outgoing([*members, *self.subjects], self.predicates)
         if tools.graph.truncated:
             return Outcome("no_data", say("too_many"))
-        ranking = await self.rank(facts, tools, self.subjects)
+        ranking = await self.by.rank(facts, tools, self.subjects)
         if self.subjects:
             return self._ahead(ranking) if ranking else _INCOMPARABLE
         # Numbers for a few members prove little: the first may be among those that have none.
         sparse = not ranking or (members is not None and 2 * len(ranking.scores) < len(members))
-        if sparse and (stated := await self._stated(tools)):
-            return stated
+        if sparse and self.claimant:
+            facts = await tools.graph.outgoing([self.claimant], [DEFINITION])
+            return Outcome("answered", say("described", name=self.claimant) + statements(facts), [self.claimant], facts)
         if not ranking or (sparse and len(ranking.scores) < FEWEST):
             return _INCOMPARABLE
         winners = ranking.winners()
         text = say("among", count=len(ranking.scores), predicate=ranking.predicate, kind=group.kind)
         facts = ranking.about(winners)
         return Outcome(
-            "answered", text + self.verdict(winners, ranking, "most_degree") + statements(facts), winners, facts
+            "answered", text + self.by.verdict(winners, ranking, "most_degree") + statements(facts), winners, facts
         )
 
     def _ahead(self, ranking: Ranking) -> Outcome:
@@ -170,36 +176,63 @@ class Among(Ranked):
         names = [each for each in ranking.scores if ranking.beats(each, name)]
         if not names:
             return Outcome("no_data", say("no_match"))
-        condition = say("than", predicate=ranking.predicate, name=name, degree=say("more_degree", word=self.word))
+        condition = say("than", predicate=ranking.predicate, name=name, degree=say("more_degree", word=self.by.word))
         wording = "selected_count" if self.count else "selected"
         text = say(wording, conditions=condition, kind=self.group.kind, count=len(names), values=listed(names))
         return Outcome("answered", text, [str(len(names))] if self.count else names, ranking.about([name, *names]))
 
-    async def _stated(self, tools: Tools) -> Outcome | None:
-        members = tools.knowledge.members(self.group.class_) if self.phrase else ()
-        names = [name for name in members if re.search(self.phrase, fold(tools.knowledge.definition(name)))]
-        if len(names) != 1:
-            return None
-        facts = await tools.graph.outgoing(names, [DEFINITION])
-        return Outcome("answered", say("described", name=names[0]) + statements(facts), names, facts)
+
+def _claimant(parse: Parse, hint: Mention, word: str, knowledge: Knowledge) -> str:
+    """The one member of the class whose 定义 calls it the first, in the question's own scope and measure."""
+    places = [
+        each for each in parse.mentions if each.is_thing and each is not hint and each.text not in WORDS["everywhere"]
+    ]
+    if len(places) > 1:
+        return ""
+    scopes = [form for each in places for form in (each.text, *map(fold, each.names))] or sorted(WORDS["everywhere"])
+    claim = re.compile(
+        say(
+            "pattern:first",
+            scope="|".join(map(re.escape, scopes)),
+            measure="".join(re.escape(each.text) for each in parse.playing("predicate")) or say("pattern:any_measure"),
+            word=word,
+            kind=re.escape(hint.text) + "?" * (len(hint.text) == 2),  # 湖泊 is often just 湖
+        )
+    )
+    definitions = ((name, knowledge.definition(name)) for name in knowledge.members(linking.class_of(hint, knowledge)))
+    names = [name for name, text in definitions if word in text and claim.search(fold(text))]
+    return names[0] if len(names) == 1 else ""
 
 
 def _measures(
     parse: Parse, masked: Sequence[Mention], values: Sequence[Mention], held: Iterable[str], tools: Tools
-) -> tuple[float, Ranked]:
+) -> tuple[float, Measure]:
     """The predicates that the question ranks by, best first."""
     knowledge, degree = tools.knowledge, parse.degree()
     word, direction = degree or ("", "")
     timed = direction in ("earlier", "later")
-    measurable = [
-        each for each in held if knowledge.quantities(each) or (timed and each != IS_A and knowledge.leads_on(each))
-    ]
+    measurable = [each for each in held if (_tells_time(each, knowledge) if timed else knowledge.quantities(each))]
     said = parse.playing("predicate")
     ranked = tools.chooser.rank(parse.sides(masked, values), measurable, said) if degree else []
     predicates = tuple(
         each.predicate for each in ranked[:FALLBACKS] if each is ranked[0] or (each.share > 0.5 and not said)
     )
-    return ranked[0].share if ranked else 0.0, Ranked((), predicates, direction=direction, word=word, said=bool(said))
+    share = ranked[0].share if ranked else 0.0
+    if timed and ranked and not said and knowledge.quantities(ranked[0].predicate):
+        share = max(share, 0.7 if _says_only_when(parse, word) else 0.0)
+    return share, Measure(predicates, direction, word, bool(said))
+
+
+def _tells_time(predicate: str, knowledge: Knowledge) -> bool:
+    """By a date or an age, or perhaps by leading to a unit of time."""
+    if dimensions := knowledge.dimensions(predicate):
+        return not is_span_of_time(predicate) and (DATE in dimensions or TIME in dimensions)
+    return predicate != IS_A and knowledge.leads_on(predicate)
+
+
+def _says_only_when(parse: Parse, word: str) -> bool:
+    """哪个更早 leaves the event unsaid, so any date will do; 哪个灭绝得更早 does not."""
+    return set(content(parse.sides(parse.mentions).replace(word, " "))) <= WORDS["comparing"]
 
 
 def _plan_compare(parse: Parse, tools: Tools) -> Plans:
@@ -211,7 +244,7 @@ def _plan_compare(parse: Parse, tools: Tools) -> Plans:
     share, by = _measures(parse, mentions, (), held, tools)
     covered = linking.coverage(parse, [*mentions, *parse.playing("predicate")], names, by.predicates, knowledge)
     claim = parse.labels["exceeds"] > parse.labels["compare"]
-    yield share * covered, Compare(**vars(by) | {"subjects": names}, claim=claim)
+    yield share * covered, Compare(names, by.predicates, by=by, claim=claim)
     yield 1 - share, Refusal(names, text=say("incomparable"))
 
 
@@ -241,21 +274,14 @@ def _plan_among(parse: Parse, tools: Tools, rivals: Sequence[Mention]) -> Plans:
     covered = linking.coverage(
         parse, [*used, *rivals, *places, *parse.playing("predicate")], [class_], by.predicates, knowledge, aside=0.25
     )
-    phrase = ""
-    if hint and by.word and not names and len(limits) < 2:
-        scope = [limits[0].text] if limits else sorted(WORDS["everywhere"])
-        measure = "".join(re.escape(each.text) for each in parse.playing("predicate")) or "[^,。;、最]{0,2}?"
-        phrase = f"({'|'.join(map(re.escape, scope))})[上中]?{measure}最{by.word}的{re.escape(hint.text[:-1])}{re.escape(hint.text[-1])}{'?' * (len(hint.text) == 2)}(?!之一)"
-        if (
-            any(re.search(phrase, fold(knowledge.definition(name))) for name in knowledge.members(class_)[:2000])
-            and share * weight < 0.5
-        ):
-            share, weight, by, group = 0.8, 1.0, replace(by, predicates=()), Group(class_)
+    claimant = _claimant(parse, hint, by.word, knowledge) if hint and by.word and not names else ""
+    if claimant and share * weight * covered < 0.5:
+        share, weight, covered, by, group = 0.8, 1.0, 1.0, replace(by, predicates=()), Group(class_)
     if not (class_ or hint or parse.playing("predicate")):  # with neither a class nor a measure, it is a guess
-        covered *= 0.5
+        covered *= 0.25 if len(parse.mentions) > len(rivals) else 0.5
     yield (
         share * weight * covered,
-        Among(**vars(by) | {"subjects": names}, group=group, count=parse.labels["count"] > 0.5, phrase=phrase),
+        Among(names, by.predicates, by=by, group=group, count=parse.labels["count"] > 0.5, claimant=claimant),
     )
     yield 1 - share * weight, Refusal(names, text=say("incomparable"))
 

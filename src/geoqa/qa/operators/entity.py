@@ -86,7 +86,7 @@ def _plan_one(intent: str, parse: Parse, tools: Tools) -> Plans:
         elif intent == "type" and (hint := linking.class_hint(parse, [mention])):
             # 黄山属于哪个省 does not ask for 黄山's class; the attribute operator hears it.
             class_ = linking.class_of(hint, knowledge)
-            if knowledge.is_a(name, class_) or linking.resembles(name, hint.text, knowledge):
+            if knowledge.is_a(name, class_) if class_ else linking.resembles(name, hint.text, knowledge):
                 below = [each for each in knowledge.parents(name) if each == class_ or knowledge.is_a(each, class_)]
                 narrows = bool(below) and len(below) < len(knowledge.parents(name))
                 yield weight, Attribute((name,), (predicate,), intent, class_=class_ if narrows else "")

@@ -169,7 +169,7 @@ def _may_hold(predicate: str, mention: Mention, knowledge: Knowledge) -> bool:
         if predicate in knowledge.incoming(name) or (inner and predicate != IS_A and knowledge.leads_on(predicate)):
             return True
     asked = probe.quantity(predicate)
-    return any(asked.measured_like(stored) for stored in knowledge.quantities(predicate).values()) if asked else False
+    return any(asked.measured_like(stored) for stored in knowledge.dimensions(predicate).values()) if asked else False
 
 
 def _given(parse: Parse) -> list[Mention]:

@@ -49,7 +49,7 @@ async def check(name: str, claim: Condition, tools: Tools) -> Finding:
 def _is_its_kind(predicate: str, claim: Condition, knowledge: Knowledge) -> bool:
     """Whether the claimed value is one that this predicate takes, of some other entity."""
     if asked := claim.quantity(predicate):
-        return any(asked.dimension == stored.dimension for stored in knowledge.quantities(predicate).values())
+        return asked.dimension in knowledge.dimensions(predicate)
     return predicate in knowledge.incoming(claim.entity) or any(
         predicate in knowledge.holding(value) for value in claim.spellings(predicate, knowledge)
     )
@@ -67,7 +67,7 @@ async def _check_value(name: str, predicate: str, facts: list[Fact], claim: Cond
     if asked := claim.quantity(predicate):
         if claim.unsaid and not _is_its_kind(predicate, claim, knowledge):
             return Finding(None)
-        verdicts = {asked.admits(stored) if (stored := parse_quantity(f.object, predicate)) else None for f in facts}
+        verdicts = {asked.admits(number) if (number := parse_quantity(f.object, predicate)) else None for f in facts}
         return Finding(verdicts.pop() if len(verdicts) == 1 else None, facts)
     chain = [fact for fact in facts if fact.relation]
     within = sorted((WORDS["transitive"] - {IS_A}) & set(knowledge.predicates))
