@@ -143,6 +143,15 @@ def test_neo4j_admin_files_in_any_order(tmp_path: Path) -> None:
     assert [(note.file, note.line) for note in report.notes] == [("edges", 2)]
 
 
+def test_the_csv_that_apoc_exports(tmp_path: Path) -> None:
+    table, _ = read(
+        tmp_path,
+        "_id,_labels,name,硬度,_start,_end,_type\n0,:Mineral:Gem,石英,7,,,\n1,:Rock,花岗岩,,,,\n,,,,1,0,含有\n",
+    )
+    assert list(table.triples()) == [("石英", "硬度", "7"), ("花岗岩", "含有", "石英")]
+    assert table.types == {"石英": "Mineral", "花岗岩": "Rock"}
+
+
 UNTYPED = {"石英": "", "枕状 熔岩": "", "浸出": ""}
 TYPED = {"石英": "GENT", "枕状 熔岩": "", "浸出": "RELA"}
 DICTIONARIES = {
@@ -156,6 +165,10 @@ DICTIONARIES = {
     "types late in the file": ("枕状 熔岩\n" * 600 + "石英\tGENT\n浸出\tRELA\n", TYPED),
     "spaces": ("石英 GENT\n枕状 熔岩\n浸出 RELA\n", TYPED),
     "csv": ("石英,GENT\n枕状 熔岩,\n浸出,RELA\n", TYPED),
+    "full-width types": ("```\n石英,ＧＥＮＴ\n枕状 熔岩,\n浸出,rela.\n```\n", TYPED),
+    "a stray tab": ("石英,GENT\n枕状 熔岩\t,\n浸出,RELA\n", TYPED),
+    "rime": ("石英\tshi ying\t9\n枕状熔岩\tzhen zhuang rong yan\t1\n", {"石英": "", "枕状熔岩": ""}),
+    "sogou text": ("'shi'ying 石英\n'jin'chu 浸出\n", {"石英": "", "浸出": ""}),
     "header": ("术语表\n序号,类型,术语\n1,GENT,石英\n2,,枕状 熔岩\n3,RELA,浸出\n", TYPED),
     "json object": (json.dumps(TYPED), TYPED),
     "english": (

@@ -9,8 +9,9 @@ from openpyxl import Workbook
 
 from geoqa.core import limits
 from geoqa.core.errors import InvalidInputError, TooLargeError
+from geoqa.kg.readers import read_source
 from geoqa.kg.readers.number_format import displayed
-from tests.kg.helpers import csv_text, read, triples
+from tests.kg.helpers import csv_text, read, triples, write
 
 FACTS = [
     ("石英", "硬度", "6.5-7"),
@@ -59,6 +60,9 @@ SAVED = {
     "separator hint": "sep=;\n" + csv_text([HEADER, *FACTS], ";"),
     "joined": CLEAN + "\ufeff" + CLEAN,
     "padded": csv_text([HEADER, *((f" {s}\u3000", f"\u200b{p}", f"{o}\xa0") for s, p, o in FACTS)]),
+    "in a code fence": f"```csv\n{CLEAN}```\n",
+    "markdown": "".join(f"| {' | '.join(row)} |\n" for row in [HEADER, ("---", ":--", "--:"), *FACTS]),
+    "neo4j browser": csv_text([("n.name", "type(r)", "m.name"), *FACTS]),
     "tabs without quoting": "\n".join(map("\t".join, [HEADER, *FACTS])),
     "xlsx": workbook([["矿物表"], [], list(HEADER), *map(list, FACTS)]),
     "xlsx, two sheets and remarks": workbook([["说明"], ["仅供参考"]], [HEADER, *FACTS[:2]], [HEADER, *FACTS[2:]]),
@@ -196,10 +200,66 @@ def test_a_wide_table(tmp_path: Path) -> None:
         ("硬度,name,中文名\n2,Abelsonite,\n7,Quartz,石英\n", ("Abelsonite", "硬度", "2")),
         ("label,name,硬度\n矿物,石英,7\n", ("石英", "label", "矿物")),
         ("石英 硬度 7\n萤石 硬度 4\n", ("石英", "硬度", "7")),
+        ("石英,折射率,1.54\n", ("石英", "折射率", "1.54")),
+        ("甲岩体,侵位深度,3km\n乙岩体,围岩,灰岩\n丙岩体,出露面积,30km2\n", ("甲岩体", "侵位深度", "3km")),
+        ("样品,孔隙率,渗透率\n甲,12,3\n", ("甲", "孔隙率", "12")),
+        ("属性,石英,萤石\n硬度,7,4\n颜色,无色,紫色\n", ("石英", "硬度", "7")),
+        ("属性,符号,量纲\n密度,ρ,ML-3\n长度,l,L\n", ("密度", "符号", "ρ")),
+        ("名称,海拔,面积\n,m,(km2)\n泰山,1545,426\n", ("泰山", "海拔(m)", "1545")),
+        ("名称,别名,颜色,\n石英,,无色,待查\n萤石,氟石,紫色,\n", ("石英", "颜色", "无色")),
+        ("名称,颜色,光泽\n,无色,玻璃\n萤石,紫色,油脂\n", ("萤石", "颜色", "紫色")),
+        ("名称,密度,硬度\n石英,#DIV/0!,7\n", ("石英", "硬度", "7")),
+        ("名称,属于\n石英,矿物；宝石\n", ("石英", "属于", "矿物")),
+        ('s,p,o\n"岩芯",别名,"岩心"样\n', ("岩芯", "别名", '"岩心"样')),
+        ("s,p,o\nMoho,全名,Mohorovic\u030cic\u0301\uf900\n", ("Moho", "全名", "Mohorovi\u010di\u0107\uf900")),
     ],
 )
 def test_the_layout_is_inferred(tmp_path: Path, content: str, first: tuple[str, str, str]) -> None:
     assert triples(tmp_path, content)[0] == first
+
+
+TWO_HEADER_ROWS = [
+    ["岩体一览"],
+    ["序号", "名称", "化学成分(%)", None, "厚度（m）", None, "产量", None, "产地"],
+    [None, None, "SiO2", "FeO", "最大", "最小", 2020, 2021, None],
+    [1, "甲", 72, 1.6, 30, 10, 5, 6, "福建"],
+    [2, "甲", 72],
+    ["合计", None, None, None, None, None, 5, 6, None],
+]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [csv_text(TWO_HEADER_ROWS), workbook(TWO_HEADER_ROWS, prepare=lambda sheet: sheet.merge_cells("B2:B3"))],
+    ids=["csv", "xlsx"],
+)
+def test_a_header_of_two_rows_and_a_total(tmp_path: Path, content: str | bytes) -> None:
+    table, report = read(tmp_path, content)
+    assert set(table.subjects) == {"甲"}
+    assert dict(zip(table.predicates, table.objects, strict=True)) == {
+        "SiO2(%)": "72",
+        "FeO(%)": "1.6",
+        "最大厚度（m）": "30",
+        "最小厚度（m）": "10",
+        "产量2020": "5",
+        "产量2021": "6",
+        "产地": "福建",
+    }
+    assert [note.line for note in report.notes if note.action == "skipped"] == [1, 6]
+
+
+def test_edges_find_their_nodes_by_id(tmp_path: Path) -> None:
+    edges = write(tmp_path, "source,target,relation\n2,1,含有\n2,3,含有\n", "edges")
+    nodes = write(tmp_path, "id,name,硬度\n1,石英,7\n2,花岗岩,\n3,长石,\n", "nodes")
+    table, _ = read_source([edges, nodes])
+    assert [row[:4] for row in table.rows()] == [
+        ("石英", "硬度", "7", False),
+        ("花岗岩", "含有", "石英", True),
+        ("花岗岩", "含有", "长石", True),
+    ]
+    assert "If they are ids" in read_source(edges)[1].files[0].inferred[-1]
+    with pytest.raises(InvalidInputError, match=r"edges, line 2.*more than one"):
+        read_source([edges, nodes, write(tmp_path, "id,name,面积\n1,北京,16410\n", "places")])
 
 
 def test_a_workbook_keeps_what_it_shows(tmp_path: Path) -> None:

@@ -50,10 +50,10 @@ def together(paths: Sequence[Path]) -> Batch:
 
 
 def batches(paths: Sequence[Path], name: str | None, options: ReadOptions) -> dict[str, Batch]:
-    """Without a name, each file or folder loads under its own. neo4j-admin files only make sense together."""
+    """Without a name, each file or folder loads under its own. Nodes and edges only make sense together."""
     if name is not None:
         return {name: together(paths)}
-    if len(paths) > 1 and any(peek(path, options) == "neo4j-admin" for path in paths):
+    if len(paths) > 1 and any(peek(path, options) in ("neo4j-admin", "edges") for path in paths):
         return {paths[0].resolve().parent.name: together(paths)}
     named: dict[str, Batch] = {}
     for path in paths:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from geoqa.kg import stored
 from geoqa.kg.engine import Engine, View
+from geoqa.kg.glossary import synonyms
 from geoqa.kg.manifest import Manifest, Version
 from geoqa.kg.memo import Memo
 from geoqa.kg.model import Catalog, Dictionary, SourceIndex, Triple
@@ -16,6 +17,7 @@ class LoadedSource:
     index: SourceIndex
     withdrawn: frozenset[Triple]
     uses: frozenset[tuple[str, bool]]  # each predicate, as a relation (True), an attribute, or both
+    synonyms: Dictionary | None  # Chinese words for its English predicates
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,8 @@ def load_snapshot(engine: Engine, manifest: Manifest, last: Snapshot | None) -> 
         if source is None or source.version != version:
             table = stored.load_table(engine.blob(version.id)).without(version.withdrawn)
             uses = frozenset(zip(table.predicates, table.relations, strict=True))
-            source = LoadedSource(version, table.index(name), frozenset(version.withdrawn), uses)
+            index = table.index(name)
+            source = LoadedSource(version, index, frozenset(version.withdrawn), uses, synonyms(name, index.predicates))
         sources[version.id] = source
     dictionaries = {
         version.id: (last and last.dictionaries.get(version.id))
@@ -45,7 +48,7 @@ def load_snapshot(engine: Engine, manifest: Manifest, last: Snapshot | None) -> 
     catalog = Catalog(
         manifest.generation,
         [source.index for source in sources.values()],
-        list(dictionaries.values()),
+        [*dictionaries.values(), *(source.synonyms for source in sources.values() if source.synonyms)],
         bundled_starter=any(source.version.bundled for source in sources.values()),
     )
     return Snapshot(catalog, sources, dictionaries, engine.view(manifest))

@@ -10,7 +10,7 @@ from geoqa.kg.model import Dictionary
 from geoqa.kg.options import InputFile, ReadOptions
 from geoqa.kg.readers.builder import Builder
 from geoqa.kg.readers.dictionary import DictionaryBuilder
-from geoqa.kg.readers.formats import read_facts, read_terms
+from geoqa.kg.readers.formats import peek, read_facts, read_terms
 from geoqa.kg.readers.neo4j_admin import AdminFiles
 from geoqa.kg.readers.report import Log, Report, printable
 from geoqa.kg.table import FactTable
@@ -24,7 +24,10 @@ def read_source(
     """The files together, as one source. `table.index(name)` gives its SourceIndex, with no store."""
     builder = Builder(Log(options or ReadOptions()), progress)
     admin_files = AdminFiles(builder)
-    for file in _inputs(files):
+    inputs = _inputs(files)
+    if len(inputs) > 1:  # edges may need their nodes
+        inputs.sort(key=lambda file: peek(file.path, builder.options) == "edges")
+    for file in inputs:
         read_facts(file, builder, admin_files)
     admin_files.finish()
     return builder.finish()

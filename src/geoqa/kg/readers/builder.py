@@ -1,10 +1,12 @@
 """Gathers what any reader finds into a table: cleans, maps, merges repeats, and tells relations from attributes."""
 
+import re
 from collections import Counter
 from itertools import compress, islice
 
 from geoqa.core import limits
 from geoqa.kg.engine import PROGRESS_ROWS, Progress
+from geoqa.kg.glossary import chinese_for
 from geoqa.kg.model import ALIAS, DEFINITION, IS_A, Triple
 from geoqa.kg.readers import vocabulary
 from geoqa.kg.readers.cells import UNTYPED, clean, type_name
@@ -13,6 +15,7 @@ from geoqa.kg.table import FactTable
 
 _RESERVED = {IS_A: True, DEFINITION: False, ALIAS: False}  # whether it is a relation
 _PREDICATES_SHOWN = 100
+_WORD = re.compile("[A-Za-z]{4}")  # SiO2 and pH are asked for as they are
 
 
 class Builder:
@@ -20,6 +23,7 @@ class Builder:
         self.log = log
         self.options = log.options
         self.offered = 0  # facts that readers have handed over, kept or not
+        self.node_names: dict[str, str] = {}  # by the id column of wide tables; "" where two share an id
         self._declared = 0
         self._progress = progress
         progress("reading", 0)
@@ -146,6 +150,12 @@ class Builder:
             for predicate in dict.fromkeys(predicate for (predicate, _), _ in uses)
             if predicate not in _RESERVED and (reserved := vocabulary.reserved_predicate(predicate))
         ]
+        foreign = [p for (p, _), _ in uses if p.isascii() and _WORD.search(p) and not chinese_for(p)]
+        if foreign:
+            hints.append(
+                f"Questions must spell out {', '.join(map(shown, foreign[:5]))}. To ask in Chinese, give the option "
+                f"predicate {foreign[0]}=WORD, or load the dictionary line {foreign[0]}<TAB>RELA<TAB>WORD."
+            )
         return Report(
             kind="source",
             added=len(table),

@@ -1,6 +1,7 @@
 """The one cleaning that every name and value gets, and the escape that keeps a cell from running as a formula."""
 
 import re
+import unicodedata
 
 from geoqa.core import limits
 from geoqa.kg.readers.report import Log, shown
@@ -10,7 +11,9 @@ TYPES = frozenset(
     {"GARE", "GEHE", "GEFF", "GENT", "GLOC", "GMET", "GSCI", "BENT", "BFUN", "BMET", "BPAL", "BBOT", "BINS", "RELA"}
 )
 
-_UNUSUAL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\xa0\ud800-\udfff\ufffe\uffff]")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\xa0\ud800-\udfff\ufffe\uffff]")
+_UNUSUAL = re.compile(_CONTROL.pattern[:-1] + "\u0300-\u036f]")
+_ACCENTED = re.compile(".[\u0300-\u036f]+")
 _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
 _INVISIBLE = "\ufeff\u200b\u2060"
 _FORMULA = re.compile("'*[=+\\-@＝＋－＠]")
@@ -24,7 +27,9 @@ def clean(text: str, line: int, log: Log) -> str:
     if _UNUSUAL.search(text):
         if _NOT_TEXT.search(text):
             raise log.refusal(line, f"{shown(text)} holds a character that is not text")
-        text = _UNUSUAL.sub(" ", text.replace("\r\n", "\n").replace("\r", "\n"))
+        text = _CONTROL.sub(" ", text.replace("\r\n", "\n").replace("\r", "\n"))
+        # macOS stores é as two characters. NFC of the whole text would also respell rare Chinese ones.
+        text = _ACCENTED.sub(lambda match: unicodedata.normalize("NFC", match[0]), text)
     text = text.strip()
     while text and (text[0] in _INVISIBLE or text[-1] in _INVISIBLE):
         text = text.strip(_INVISIBLE).strip()
@@ -32,8 +37,9 @@ def clean(text: str, line: int, log: Log) -> str:
 
 
 def type_name(text: str) -> str:
-    """One of the 14 types in any letter case; a user's own type as it is."""
-    return text.upper() if text.upper() in TYPES else text
+    """One of the 14 types in any letter case and width; a user's own type as it is."""
+    plain = unicodedata.normalize("NFKC", text).upper().rstrip(".。")
+    return plain if plain in TYPES else text
 
 
 def escape_formula(text: str) -> str:

@@ -22,16 +22,9 @@ def read_rows(text: TextFile, delimiter: str) -> Iterator[Row]:
     text.log.file.format = "tsv" if delimiter == "\t" else "csv"
     text.log.infer(f"cells are separated by {_NAMES.get(delimiter, repr(delimiter))}")
     quoted = delimiter != "\t" or _quotes_pair_up(text)
-    reader = csv.reader(
-        text.lines(),
-        delimiter=delimiter,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        skipinitialspace=True,
-        strict=True,
-    )
     start = 1
     try:
-        for count, cells in enumerate(reader):
+        for count, (end, cells) in enumerate(_records(text, delimiter, quoted=quoted)):
             if len(cells) > limits.COLUMNS and any(cells[limits.COLUMNS :]):
                 raise text.log.too_large(start, f"a table has at most {limits.COLUMNS:,} columns")
             if count > limits.SOURCE_FACTS:
@@ -39,7 +32,7 @@ def read_rows(text: TextFile, delimiter: str) -> Iterator[Row]:
             cells = [cell.strip() for cell in cells]
             if any(cells) and not (start == 1 and cells[0].startswith("sep=")):
                 yield start, cells
-            start = reader.line_num + 1
+            start = end + 1
     except csv.Error as error:
         if "field limit" in str(error):
             cause = f"a cell is longer than {limits.CELL_CHARS:,} characters, or a quotation mark is never closed"
@@ -47,6 +40,28 @@ def read_rows(text: TextFile, delimiter: str) -> Iterator[Row]:
         raise text.log.refusal(
             start, "a quotation mark is not closed where its cell ends. Inside a quoted cell, write it twice"
         ) from None
+
+
+def _records(text: TextFile, delimiter: str, *, quoted: bool) -> Iterator[Row]:
+    """Each with its last line. A script may have written a cell such as "岩心"样 with no thought of quoting."""
+    latest = ""
+    lines = (latest := line for line in text.lines())
+    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True)
+    end = 0
+    while True:
+        try:
+            for cells in reader:
+                yield (end := reader.line_num), cells
+            return
+        except csv.Error as error:
+            if reader.line_num > end + 1 or "expected after" not in str(error):
+                raise
+            yield (end := reader.line_num), [_unquoted(cell.strip()) for cell in latest.split(delimiter)]
+
+
+def _unquoted(cell: str) -> str:
+    return cell[1:-1] if len(cell) > 1 and cell[0] == cell[-1] == '"' and cell.count('"') == 2 else cell
 
 
 def find_delimiter(text: TextFile) -> str | None:

@@ -18,6 +18,8 @@ from geoqa.kg.readers.report import FIRST, Log, Report, shown
 from geoqa.kg.readers.text import TextFile
 
 _JIEBA = re.compile(r"(.+?)(?: +(\d+))?(?: +([a-z]{1,4}|[A-Z]{4}))?")  # term, frequency, part of speech or type
+_SOGOU_TEXT = re.compile(r"(?:'[a-z]+)+ (\S+)")  # 'shi'ying 石英
+_SYLLABLES = re.compile(r"[a-z]{1,6}(?:[ '][a-z]{1,6})+")
 _FREQUENCY = re.compile(r"\d+( [a-z]{1,4})?")
 _PLAIN_LIST = "a term a line"
 
@@ -108,10 +110,7 @@ def is_term_row(cells: Sequence[str]) -> bool:
 
 
 def read_term_text(text: TextFile, builder: DictionaryBuilder) -> None:
-    tabs = not text.log.options.delimiter and any("\t" in line for _, line in _term_lines(text))
-    delimiter = "\t" if tabs else find_delimiter(text)
-    if delimiter == "," and not text.log.options.delimiter and not _commas_separate(text):
-        delimiter = None
+    delimiter = text.log.options.delimiter or _term_delimiter(text)
     if delimiter is not None and delimiter != " ":
         rows = read_rows(text, delimiter)
         read_term_rows(((line, [unescape_formula(cell) for cell in cells]) for line, cells in rows), builder)
@@ -122,7 +121,9 @@ def read_term_text(text: TextFile, builder: DictionaryBuilder) -> None:
     counted = any(m and ((m[2] and m[3]) or ((m[2] or m[3]) and not m[1].isascii())) for m in sample)
     text.log.file.layout = "term, frequency, part of speech" if counted else _PLAIN_LIST
     for number, line in _term_lines(text):
-        if counted and " " in line and (match := _JIEBA.fullmatch(line)) and (match[2] or not match[1].isascii()):
+        if line[0] == "'" and (match := _SOGOU_TEXT.fullmatch(line)):
+            builder.add(number, match[1])
+        elif counted and " " in line and (match := _JIEBA.fullmatch(line)) and (match[2] or not match[1].isascii()):
             builder.add(number, match[1], match[3] if (match[3] or "").isupper() else "")
         elif number == 1 and vocabulary.fold(line) in vocabulary.section("dictionary")["term"]:
             text.log.infer("line 1 is a header")
@@ -191,14 +192,38 @@ def _term_columns(sample: Sequence[Row], log: Log) -> tuple[int, Mapping[str, Se
     if kind is None and mostly(term + 1, is_number):
         log.infer(f"column {term + 2} is a frequency, and is left out with what follows it")
         return start, {"term": [term], "type": [], "aliases": []}
+    spelt = sum(_is_pinyin(*row[term : term + 2]) for row in rows if len(row) > term + 1)
+    if kind is None and spelt > 0.8 * len(rows):
+        log.infer(f"column {term + 2} is pinyin, and is left out with what follows it")
+        return start, {"term": [term], "type": [], "aliases": []}
     kind = term + 1 if kind is None else kind
     others = [c for c in range(max(width, term + 3)) if c not in (term, kind) and not mostly(c, is_number)]
     return start, {"term": [term], "type": [kind], "aliases": others}
 
 
+def _is_pinyin(term: str, cell: str) -> bool:
+    """A syllable for each character, as input methods list their words."""
+    return _SYLLABLES.fullmatch(cell) is not None and len(re.split("[ ']", cell)) == len(term)
+
+
 def _aliases(cell: str) -> list[str]:
     """A comma between digits belongs to the name, as in 2,4-D."""
     return split_aliases(re.sub(r"(?<!\d),|,(?!\d)", "、", cell)) if cell else []
+
+
+def _term_delimiter(text: TextFile) -> str | None:
+    """A tab counts however few lines have one, unless something else separates the cells."""
+    delimiter = find_delimiter(text)
+    if delimiter == "," and not _commas_separate(text):
+        delimiter = None
+    top = [line for _, line in islice(_term_lines(text), SAMPLE_ROWS)]
+    if (
+        delimiter
+        and sum(delimiter in line for line in top) > 2 * sum("\t" in line for line in top)
+        and delimiter != " "
+    ):
+        return delimiter
+    return "\t" if any("\t" in line for _, line in _term_lines(text)) else delimiter
 
 
 def _commas_separate(text: TextFile) -> bool:

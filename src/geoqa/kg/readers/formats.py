@@ -21,7 +21,7 @@ from geoqa.kg.readers.delimited import Row, find_delimiter, read_rows
 from geoqa.kg.readers.dictionary import DictionaryBuilder, is_term_row, read_term_json, read_term_rows, read_term_text
 from geoqa.kg.readers.grid import read_grid
 from geoqa.kg.readers.json_records import read_json
-from geoqa.kg.readers.layout import HEADER_ROWS, SAMPLE_ROWS, LayoutError
+from geoqa.kg.readers.layout import HEADER_ROWS, SAMPLE_ROWS, LayoutError, triple_roles
 from geoqa.kg.readers.neo4j_admin import AdminFiles, is_admin_header
 from geoqa.kg.readers.rdf import read_rdf
 from geoqa.kg.readers.report import Log
@@ -29,6 +29,7 @@ from geoqa.kg.readers.text import TextFile, open_text
 from geoqa.kg.readers.workbook import sheets
 
 _ZIP = b"PK\x03\x04"
+_ID = re.compile(r"(?=.*\d)[\w.:-]+", re.ASCII)
 _UNREAD = {
     b"\xd0\xcf\x11\xe0": "an old or a password-protected Office file. Save it as xlsx or CSV",
     b"\x1f\x8b": "a gzip file. Unpack it first",
@@ -83,7 +84,7 @@ def read_terms(file: InputFile, builder: DictionaryBuilder) -> None:
         (read_term_json if kind == "json" else read_term_text)(text, builder)
 
 
-def peek(path: Path, options: ReadOptions) -> Literal["terms", "neo4j-admin", "other"]:
+def peek(path: Path, options: ReadOptions) -> Literal["terms", "neo4j-admin", "edges", "other"]:
     """What a file is, where its first lines leave no doubt. Reading it gives the reason if it cannot be read."""
     log = Log(options)
     if not path.is_file():
@@ -101,6 +102,9 @@ def peek(path: Path, options: ReadOptions) -> Literal["terms", "neo4j-admin", "o
             return "neo4j-admin"
         if all(map(is_term_row, rows)) and sum(is_chinese(cells[0]) for cells in rows) > max(1, len(rows) / 2):
             return "terms"
+        if rows and (roles := triple_roles(rows[0], {})):
+            ends = (cell for cells in rows[1:] for cell in cells[roles["subject"] :][:1] + cells[roles["object"] :][:1])
+            return "edges" if all(_ID.fullmatch(end) for end in ends if end) else "other"
     return "other"
 
 
@@ -135,7 +139,7 @@ def _text_format(text: TextFile) -> str:
         line = line[:4000].strip()
         if line == cypher.EXPORT_MARK:
             return "cypher"
-        if line and not line.startswith(("#", "//", "```")):
+        if line and not line.startswith(("#", "//")):
             kind = next((name for name, pattern in _TEXT_FORMATS.items() if pattern.match(line)), "table")
             if kind == "markup":
                 raise text.log.refusal(1, "this is XML or HTML. Save it as CSV, xlsx, JSON or Turtle")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
-from geoqa.kg.model import ALIAS
+from geoqa.kg.model import ALIAS, IS_A
 from geoqa.kg.options import ROLES
 from geoqa.kg.readers import vocabulary
 from geoqa.kg.readers.builder import Builder
@@ -12,9 +12,12 @@ from geoqa.kg.readers.cells import is_chinese, unescape_formula
 from geoqa.kg.readers.delimited import Row
 from geoqa.kg.readers.layout import SAMPLE_ROWS, TRIPLE, Layout, infer_layout
 from geoqa.kg.readers.report import Log, shown
+from geoqa.kg.readers.reshape import reshaped
 
 _BRACKETS = {"(": ")", "（": "）", "<": ">"}
 _ALIAS_SEPARATORS = re.compile(r"[、，;；|\n]|, ")
+_CLASS_SEPARATORS = re.compile(r"[;；|\n]+(?=.)")
+_SHEET_ERRORS = frozenset({"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"})
 
 
 def read_grid(rows: Iterator[Row], builder: Builder, *, escaped: bool) -> None:
@@ -27,6 +30,7 @@ def read_grid(rows: Iterator[Row], builder: Builder, *, escaped: bool) -> None:
         log.infer("each line is a triple in brackets")
         sample = [(line, _unbracketed(cells)) for line, cells in sample]
         rows = ((line, _unbracketed(cells)) for line, cells in rows)
+    sample = reshaped(sample, log)
     layout = infer_layout(sample, log)
     describe(layout, log)
     titles = sample[: layout.start - bool(layout.header)]
@@ -39,6 +43,8 @@ def read_grid(rows: Iterator[Row], builder: Builder, *, escaped: bool) -> None:
     )
     if layout.kind == "wide":
         read_wide(data, layout, builder)
+    elif _refers_to_nodes(sample[layout.start :], layout, builder):
+        _read_edges(data, layout, builder)
     else:
         if escaped and list(layout.header[:3]) == list(TRIPLE):
             data = ((line, [unescape_formula(c) if c[:1] == "'" else c for c in cells]) for line, cells in data)
@@ -75,9 +81,7 @@ def read_triples(rows: Iterable[Row], layout: Layout, builder: Builder, width: i
     for line, cells in rows:
         count = len(cells)
         if count > width and any(cells[width:]):
-            log.malformed(
-                line, f"there are {count} cells for {width} columns; a value that holds the separator needs quotes"
-            )
+            log.malformed(line, _too_many(cells, width))
             continue
         if count < needed:
             log.malformed(line, f"{shown(','.join(cells))} has {count} of the {needed} cells that a fact needs")
@@ -107,12 +111,14 @@ def read_wide(rows: Iterable[Row], layout: Layout, builder: Builder) -> None:
     others = [c for c in range(len(header)) if c not in roles.values() and c not in layout.serials]
     attributes = Attributes(builder)
     spare_names = [column for column in others if vocabulary.fold(header[column]) in vocabulary.words("name")]
+    ids = [column for column, name in enumerate(header) if vocabulary.fold(name) in vocabulary.words("node_id")]
     first_lines: dict[str, int] = {}
     for line, cells in rows:
         if any(cells[width:]):
-            log.malformed(
-                line, f"there are {len(cells)} cells for {width} columns; a value that holds the separator needs quotes"
-            )
+            log.malformed(line, _too_many(cells, width))
+            continue
+        if vocabulary.fold(next(filter(None, cells))) in vocabulary.words("total"):
+            log.note(line, "skipped", "this row is a total")
             continue
         cells += [""] * (width + 1 - len(cells))
         cells[subject] = cells[subject] or next((cells[column] for column in spare_names if cells[column]), "")
@@ -121,6 +127,8 @@ def read_wide(rows: Iterable[Row], layout: Layout, builder: Builder) -> None:
             continue
         if (first := first_lines.setdefault(cells[subject], line)) != line:
             log.note(line, "noted", f"{shown(cells[subject])} is on line {first} too; the two are one entity")
+        if ids and builder.node_names.setdefault(cells[ids[0]], cells[subject]) != cells[subject]:
+            builder.node_names[cells[ids[0]]] = ""
         values = [(header[column], cells[column]) for column in others if cells[column]]
         if any(not name for name, _ in values):
             log.note(line, "skipped", "a cell is in a column that has no header")
@@ -152,9 +160,12 @@ class Attributes:
             builder.declare(line, subject, entity_type)
         for name, value in fields:
             predicate, is_name = self._fields.get(name) or self._learn(name)
-            if builder.options.predicates.get(predicate, predicate) == ALIAS:
-                for alias in split_aliases(value):
-                    builder.add(line, subject, predicate, alias, citation=citation)
+            if value in _SHEET_ERRORS:
+                builder.log.note(line, "noted", f"the error {shown(value)} is read as an empty cell")
+                continue
+            if (mapped := builder.options.predicates.get(predicate, predicate)) in (ALIAS, IS_A):
+                for item in split_aliases(value) if mapped == ALIAS else _CLASS_SEPARATORS.split(value):
+                    builder.add(line, subject, predicate, item, citation=citation)
                 continue
             builder.add(line, subject, predicate, value, relation=relation, citation=citation)
             if is_name and value != subject and is_chinese(value):
@@ -178,6 +189,33 @@ def split_aliases(cell: str) -> list[str]:
     if len(aliases) > 1 and len(aliases[-1]) > 2:
         aliases[-1] = aliases[-1].removesuffix("等")
     return [alias for alias in aliases if alias]
+
+
+def _refers_to_nodes(sample: Sequence[Row], layout: Layout, builder: Builder) -> bool:
+    """Whether both ends of nearly every row are ids from a table of nodes that was read before."""
+    names, roles = builder.node_names, layout.roles
+    ends = [cells[roles[role]] for _, cells in sample for role in ("subject", "object") if roles[role] < len(cells)]
+    if sum(names.get(end, end) != end for end in ends) > 0.9 * len(ends):
+        builder.log.infer("subjects and objects are the ids of nodes")
+        return True
+    if ends and all(map(str.isdecimal, ends)):
+        builder.log.infer("subjects and objects are numbers. If they are ids, load the nodes under the same name")
+    return False
+
+
+def _read_edges(rows: Iterable[Row], layout: Layout, builder: Builder) -> None:
+    for line, cells in rows:
+        start, predicate, end = ("".join(cells[layout.roles[role] :][:1]) for role in TRIPLE)
+        subject, target = builder.node_names.get(start), builder.node_names.get(end)
+        if subject and target:
+            builder.add(line, subject, predicate, target, relation=True)
+        else:
+            builder.log.malformed(line, f"no node, or more than one, has the id {shown(end if subject else start)}")
+
+
+def _too_many(cells: Sequence[str], width: int) -> str:
+    filled = max(column for column, cell in enumerate(cells, 1) if cell)
+    return f"there are {filled} cells for {width} columns; a value that holds the separator needs quotes"
 
 
 def _is_bracketed(cells: Sequence[str]) -> bool:

@@ -17,6 +17,8 @@ TRIPLE = ("subject", "predicate", "object")
 
 _NAME_CHARS = 40  # a column of longer cells, on average, holds prose
 _UNNAMED = re.compile(r"unnamed: ?\d+|", re.IGNORECASE)
+# As Neo4j Browser heads a result: a.name, type(r), b.name.
+_QUERY_COLUMNS = re.compile(r"([a-z]\w*)\.\w+,(?:type\((\w+)\)|([a-z]\w*)\.\w+),([a-z]\w*)\.\w+")
 _ASK_FOR_MAPPING = (
     "Add the header subject,predicate,object, or give the option layout as triples or wide "
     "(an entity a row), with the option column as subject=NAME_OR_NUMBER where needed"
@@ -36,7 +38,7 @@ class Layout:
     serials: Sequence[int] = ()
 
 
-class _Columns:
+class Columns:
     """The sample, column by column."""
 
     def __init__(self, rows: Sequence[Sequence[str]]) -> None:
@@ -65,10 +67,6 @@ class _Columns:
         numbers = [int(cell) for cell in self[column] if cell.isdecimal() and len(cell) < 10]
         return len(numbers) >= max(2, self.rows - 1) and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
 
-    def predicate_share(self, column: int) -> float:
-        known = set(words("predicates"))
-        return sum(fold(cell) in known for cell in self[column]) / max(self.rows, 1)
-
 
 def infer_layout(sample: Sequence[Row], log: Log) -> Layout:
     options = log.options
@@ -80,8 +78,8 @@ def infer_layout(sample: Sequence[Row], log: Log) -> Layout:
                 return Layout("triples", position + 1, _names(cells), roles)
 
     start = _titles(rows)
-    line, first, below = sample[start][0], rows[start], _Columns(rows[start + 1 :])
-    everything = _Columns(rows[start:])
+    line, first, below = sample[start][0], rows[start], Columns(rows[start + 1 :])
+    everything = Columns(rows[start:])
     used = everything.used()
     if len(used) > 3 and everything.counts_up(used[0]):
         used = used[1:]
@@ -114,6 +112,8 @@ def triple_roles(cells: Sequence[str], given: Mapping[str, str]) -> dict[str, in
     """The columns of a triple table, if these cells are the header of one."""
     free = {column: fold(cell) for column, cell in enumerate(_names(cells)) if cell}
     roles: dict[str, int] = {}
+    if not given and (match := _QUERY_COLUMNS.fullmatch(",".join(free.values()))) and len({*match.groups()}) == 4:
+        return dict(zip(TRIPLE, free, strict=True))
 
     def take(role: str, names: Sequence[str]) -> None:
         found = next((column for name in names for column, cell in free.items() if cell == name), None)
@@ -145,7 +145,7 @@ def triple_roles(cells: Sequence[str], given: Mapping[str, str]) -> dict[str, in
 def wide_layout(
     header: Sequence[str], rows: Sequence[Sequence[str]], line: int, log: Log, given: Mapping[str, str], start: int = 0
 ) -> Layout:
-    names, columns = _names(header), _Columns(rows)
+    names, columns = _names(header), Columns(rows)
     if not given and log.options.layout is None and sum(fold(name) in words("only_triples") for name in names) > 1:
         raise _unclear(
             log, line, f"{shown(','.join(names))} lacks one of subject, predicate and object. {_ASK_FOR_MAPPING}"
@@ -172,7 +172,7 @@ def wide_layout(
     return Layout("wide", start, names, roles, [column for column in serials if column not in roles.values()])
 
 
-def _name_column(names: Sequence[str], candidates: Sequence[int], columns: _Columns) -> int | None:
+def _name_column(names: Sequence[str], candidates: Sequence[int], columns: Columns) -> int | None:
     """Chinese names win. A column holds names if its header says so, or if it leads the table and never repeats."""
     texts = [
         c for c in candidates if not columns.numeric(c) and sum(map(len, columns[c])) <= _NAME_CHARS * len(columns[c])
@@ -198,6 +198,13 @@ def _name_rank(header: str) -> int:
     return int(folded.endswith(words("name_endings")) and folded not in words("not_name"))
 
 
+def _is_predicate(cell: str) -> bool:
+    folded = fold(cell)
+    return folded in words("predicates") or (
+        2 < len(folded) <= 6 and folded.isalpha() and folded.endswith(words("predicate_endings"))
+    )
+
+
 def _names(cells: Sequence[str]) -> list[str]:
     return ["" if _UNNAMED.fullmatch(cell) else cell for cell in cells]
 
@@ -208,13 +215,17 @@ def _titles(rows: Sequence[Sequence[str]]) -> int:
     return next((position for position, count in enumerate(filled) if count > max(filled) / 2), 0)
 
 
-def _predicate_column(used: Sequence[int], first: Sequence[str], columns: _Columns) -> int | None:
+def _predicate_column(used: Sequence[int], first: Sequence[str], columns: Columns) -> int | None:
     """Of three columns with no known header, the one that holds predicates, if one does."""
     _, middle, last = used
-    best = max((middle, last, used[0]), key=columns.predicate_share)
-    known = round(columns.predicate_share(best) * columns.rows)
-    headed = sum(fold(cell) in words("predicates") or _name_rank(cell) > 0 for cell in first) > 1
-    if columns.predicate_share(best) >= 0.25 and (known > 1 or (columns.rows <= 2 and not headed)):
+    # Predicates stand in the middle unless there is firm evidence: a table may be about 密度 and 硬度.
+    counts = {middle: sum(map(_is_predicate, columns[middle]))}
+    for column in last, *used[: fold(columns[used[0]][0]) in words("predicates")]:
+        counts[column] = sum(fold(cell) in words("predicates") for cell in columns[column])
+    best = max(counts, key=counts.__getitem__)
+    known = counts[best]
+    headed = sum(_is_predicate(cell) or _name_rank(cell) > 0 for cell in first) > 1
+    if known >= 0.25 * columns.rows and (known > 1 or (columns.rows <= 2 and not headed)):
         return best
     if headed or any(_name_rank(cell) == 2 for cell in first):
         return None
@@ -228,7 +239,7 @@ def _predicate_column(used: Sequence[int], first: Sequence[str], columns: _Colum
     )
 
 
-def _heads_numbers(first: Sequence[str], used: Sequence[int], columns: _Columns) -> bool:
+def _heads_numbers(first: Sequence[str], used: Sequence[int], columns: Columns) -> bool:
     """A word above nothing but numbers is a header."""
     return any(
         not is_number(first[column]) and sum(map(is_number, columns[column])) >= max(len(columns[column]) - 1, 2)
@@ -237,7 +248,7 @@ def _heads_numbers(first: Sequence[str], used: Sequence[int], columns: _Columns)
     )
 
 
-def _heads_wide_table(first: Sequence[str], used: Sequence[int], below: _Columns) -> bool:
+def _heads_wide_table(first: Sequence[str], used: Sequence[int], below: Columns) -> bool:
     cells = {column: first[column] for column in used if column < len(first) and first[column]}
     if len(used) == 2 and triple_roles([*cells.values(), "object"], {}):
         return False  # a triple table that has lost a column

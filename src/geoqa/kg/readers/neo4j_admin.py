@@ -15,6 +15,9 @@ _FIELD = re.compile(r"(?P<key>[^{(]*?):(?P<type>\w+)(?P<array>\[\])?(?:\((?P<spa
 _LABEL_OPTION = re.compile(r"label\s*:\s*['\"]?([^,'\"]+)")
 _STRUCTURAL = ("ID", "START_ID", "END_ID", "LABEL", "TYPE", "IGNORE")
 
+# APOC exports both kinds in one file, under these headers.
+_APOC = {"_id": "ID", "_labels": "LABEL", "_start": "START_ID", "_end": "END_ID", "_type": "TYPE"}
+
 
 @dataclass(frozen=True)
 class _Field:
@@ -26,6 +29,8 @@ class _Field:
 
 
 def _parse(cell: str) -> _Field:
+    if cell in _APOC:
+        return _Field("", _APOC[cell])
     match = _FIELD.fullmatch(cell)
     if match is None:
         return _Field(cell)
@@ -40,7 +45,7 @@ def _column(header: Sequence[_Field], kind: str) -> int | None:
 
 
 def is_admin_header(cells: Sequence[str]) -> bool:
-    return any(_parse(cell).type in ("ID", "START_ID") for cell in cells if ":" in cell)
+    return _APOC.keys() <= set(cells) or any(_parse(cell).type in ("ID", "START_ID") for cell in cells if ":" in cell)
 
 
 class AdminFiles:
@@ -59,7 +64,13 @@ class AdminFiles:
             if is_admin_header(cells):
                 header = [_parse(cell) for cell in cells]
                 self._lone_header = header if position == len(top) - 1 else None
-                self._take(header, islice(open_rows(), position + 1, None))
+                rows: Iterator[Row] = islice(open_rows(), position + 1, None)
+                if "_start" in cells and "_labels" in cells:
+                    start = cells.index("_start")
+                    again = islice(open_rows(), position + 1, None)
+                    self._edges.append((self._log.file, header, (row for row in again if any(row[1][start:]))))
+                    rows = (row for row in rows if not any(row[1][start:]))
+                self._take(header, rows)
                 return True
         if self._lone_header is None:
             return False
@@ -101,7 +112,7 @@ class AdminFiles:
             Node(
                 line,
                 (field.space, cells[identity]),
-                ("" if label is None else cells[label].partition(";")[0]) or field.label or field.space,
+                ("" if label is None else re.split("[;:]", cells[label].lstrip(":"))[0]) or field.label or field.space,
                 [*_fields(header, cells), (id_key, cells[identity])],
             )
             for line, cells in self._whole(header, rows)

@@ -26,7 +26,7 @@ class TextFile:
     def lines(self, longest: int = limits.LINE_CHARS) -> Iterator[str]:
         """Each ends in LF, whatever ended it in the file."""
         with self.path.open(encoding=self.encoding, errors=_MARK) as file:
-            number = 0
+            number, fenced = 0, False
             try:
                 while line := file.readline(longest):
                     number += 1
@@ -36,7 +36,10 @@ class TextFile:
                         raise self.log.refusal(number, f"there is a NUL byte, so {_not_text(self.encoding)}")
                     if _UNDECODED in line:
                         raise self.log.refusal(number, _not_text(self.encoding))
-                    yield line.removeprefix("\ufeff")
+                    line = line.removeprefix("\ufeff")
+                    if line.startswith("```") and (fenced := fenced or number == 1):  # copied from a chat
+                        line = "\n"
+                    yield line
             except UnicodeError:
                 raise self.log.refusal(number + 1, _not_text(self.encoding)) from None
 
