@@ -29,11 +29,20 @@ services:
     environment:
       GEOQA_NEO4J_URI: bolt://neo4j:7687
       GEOQA_NEO4J_PASSWORD: ${GEOQA_NEO4J_PASSWORD}
-      GEOQA_ADMIN_TOKEN: ${GEOQA_ADMIN_TOKEN:-}
+      # These are passed on where they are set.
+      GEOQA_ADMIN_TOKEN:
+      GEOQA_ASK_TOKEN:
+      GEOQA_CORS_ORIGINS:
+      GEOQA_KEEP_QUESTIONS:
+      GEOQA_KEEP_QUESTIONS_DAYS:
+      GEOQA_MAX_WAIT_SECONDS:
+      GEOQA_LOG_FORMAT:
+      GEOQA_ACCESS_LOG:
     ports:
       - 127.0.0.1:8000:8000
     volumes:
       - geoqa:/data
+    stop_grace_period: 40s  # the service takes up to 30 s to finish its requests
     cap_drop: [ALL]
     security_opt: [no-new-privileges:true]
 

@@ -60,14 +60,13 @@ def measure(title: str, service: Service, baseline: Service, asked: workload.Ask
         middle, tail = median(times), rig.percentile(times, 99)
         figures = f"{middle * 1e3:.2f}", f"{middle / unit:.1f}", f"{tail * 1e3:.1f}", f"{tail / unit:.0f}"
         rows.append((kind, len(times), f"{sum(answered) / len(times):.0%}", f"{median(queries):g}", *figures))
+    means = ", ".join(f"{stage} {seconds / len(timed) * 1e3:.2f}" for stage, seconds in stages.items())
     rig.print_table(
         f"{title}. The bare route takes {unit * 1e3:.3f} ms. The service was ready in {service.ready_seconds:.1f} s, "
-        f"and ended at {rig.resident_megabytes(service.process.pid):.0f} MB resident.",
+        f"and ended at {rig.resident_megabytes(service.process.pid):.0f} MB resident. Mean ms by stage: {means}.",
         ["question", "asked", "answered", "queries", "median, ms", "× bare", "p99, ms", "× bare"],
         rows,
     )
-    means = [f"{seconds / len(timed) * 1e3:.2f}" for seconds in stages.values()]
-    rig.print_table("Time by stage, from `/metrics`:", ["stage", *stages], [("mean, ms", *means)])
 
 
 def main() -> None:

@@ -1,11 +1,13 @@
 """What the benchmarks of the service share: its setting-up, a bare route to compare with, a thin client, tables."""
 
 import json
+import os
 import re
 import socket
 import subprocess
 import sys
 import tempfile
+import textwrap
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -20,6 +22,8 @@ from tests.service import GEOQA, Service, neo4j_environment, running
 TOKEN = "benchmark-token"
 ENGINES = ("embedded", "neo4j")
 LENGTH = re.compile(rb"content-length: (\d+)")
+
+_MACHINE = f"{len(os.sched_getaffinity(0))} cores, load average {os.getloadavg()[0]:.1f} before the run."
 
 bare = FastAPI()
 
@@ -102,6 +106,7 @@ def resident_megabytes(pid: int) -> float:
 
 
 def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    print(f"\n{title}\n\n| {' | '.join(columns)} |\n|---|{'---:|' * (len(columns) - 1)}")
+    print("\n" + textwrap.fill(f"{title} {_MACHINE}", 120))
+    print(f"\n| {' | '.join(columns)} |\n|---|{'---:|' * (len(columns) - 1)}")
     for row in rows:
         print(f"| {' | '.join(map(str, row))} |", flush=True)

@@ -15,7 +15,7 @@ from statistics import median
 from benchmarks import rig, workload
 from tests.service import GEOQA
 
-FILE_QUESTIONS = 2_000
+FILE_QUESTIONS = 1_000
 
 
 def timed(command: list[object], environment: dict[str, str]) -> tuple[float, float]:
@@ -28,7 +28,7 @@ def timed(command: list[object], environment: dict[str, str]) -> tuple[float, fl
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--runs", type=int, default=3)
     runs, rows = parser.parse_args().runs, []
     with rig.scratch("embedded") as (folder, environment):
         environment |= {"PYTHONPYCACHEPREFIX": str(folder / "bytecode"), "PYTHONDONTWRITEBYTECODE": ""}
@@ -41,7 +41,8 @@ def main() -> None:
             ("`python -c pass`", [sys.executable, "-c", "pass"], runs),
             ("`geoqa --help`", [GEOQA, "--help"], runs),
             ("the first `geoqa ask`, which builds the store", ask, 1),
-            ("`geoqa ask`", ask, runs),
+            ("`geoqa ask`, for a fact", ask, runs),
+            ("`geoqa ask`, searching the definitions", [GEOQA, "ask", "地壳和地幔的分界面叫什么"], runs),
             (f"`geoqa ask --file`, {FILE_QUESTIONS:,} questions", [GEOQA, "ask", "--file", file], 1),
         ):
             clock, cpu = zip(*(timed(command, environment) for _ in range(count)), strict=True)

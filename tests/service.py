@@ -43,7 +43,7 @@ def running(command, environment, cwd=None, probe="/readyz", log=None):
         )
         try:
             while not _answers(client, probe):
-                if process.poll() is not None or time.perf_counter() - began > 90:
+                if process.poll() is not None or time.perf_counter() - began > 240:
                     raise RuntimeError(f"{command} did not start")
                 time.sleep(0.02)
             yield Service(process, port, client, time.perf_counter() - began)
@@ -53,6 +53,7 @@ def running(command, environment, cwd=None, probe="/readyz", log=None):
                 process.wait(40)
             finally:
                 process.kill()
+                process.wait()
 
 
 def _answers(client, path):

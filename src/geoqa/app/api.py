@@ -51,16 +51,14 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         summary="Answers Chinese geology questions from a knowledge graph, or says why it cannot.",
         version=version("geoqa"),
         lifespan=lifespan,
+        openapi_tags=[{"name": "ask"}],  # first in Swagger
         docs_url=None,
         redoc_url=None,
         exception_handlers=problems.HANDLERS,
     )
     services = Services(settings, store, answerer, Worker(store))
     turnstile, metrics = Turnstile(settings.max_wait_seconds), Metrics()
-    record = mount_usage(app, services)
-    others = len(app.router.routes)
-    mount_ask(app, answerer, record, turnstile, metrics)
-    app.router.routes[:] = app.router.routes[others:] + app.router.routes[:others]  # routes are tried in order
+    mount_ask(app, answerer, mount_usage(app, services), turnstile, metrics)
     _mount_health(app, answerer, metrics)
     mount_docs(app, private=bool(tokens))
     mount_admin(app, services)

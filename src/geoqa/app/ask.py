@@ -1,6 +1,5 @@
 """POST /ask and POST /ask/batch."""
 
-from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,13 +7,18 @@ from fastapi import FastAPI, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
 from pydantic_core import to_json
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Receive, Scope, Send
 
+from geoqa.app.access import route_path
 from geoqa.app.admission import Places, Turnstile
 from geoqa.app.metrics import Metrics
+from geoqa.app.problems import refusal
 from geoqa.app.questions import AskBody, Rejection, parse
 from geoqa.app.usage_routes import Record
 from geoqa.core import limits, stages
-from geoqa.core.errors import InvalidInputError, TooLargeError
+from geoqa.core.errors import GeoqaError, InvalidInputError, TooLargeError
 from geoqa.qa.answerer import Answerer
 from geoqa.qa.reply import Reply
 
@@ -61,11 +65,23 @@ class BatchReply:
     replies: list[Reply | Rejection]
 
 
-class _PlainRoute(APIRoute):
-    """For an endpoint from Request to Response, which has no use for FastAPI's solving of parameters."""
+class _Shortcut:
+    """Calls one POST endpoint past FastAPI's router and solving of parameters, which would double a request's cost."""
 
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        return self.endpoint
+    def __init__(self, app: ASGIApp, route: APIRoute) -> None:
+        self._app = app
+        self._route = route
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope.get("method") != "POST" or route_path(scope) != self._route.path:
+            await self._app(scope, receive, send)
+            return
+        scope["route"] = self._route
+        try:
+            response = await self._route.endpoint(Request(scope, receive))
+        except (GeoqaError, HTTPException, ClientDisconnect) as error:
+            response = refusal(error)
+        await response(scope, receive, send)
 
 
 def mount_ask(app: FastAPI, answerer: Answerer, record: Record, turnstile: Turnstile, metrics: Metrics) -> None:
@@ -122,6 +138,7 @@ def mount_ask(app: FastAPI, answerer: Answerer, record: Record, turnstile: Turns
             tags=["ask"],
             summary=summary,
             response_model=model,
-            route_class_override=_PlainRoute,
             openapi_extra={"requestBody": {"required": True, "content": {"application/json": content}}},
         )
+    (single,) = (route for route in app.routes if isinstance(route, APIRoute) and route.endpoint is ask)
+    app.add_middleware(_Shortcut, single)

@@ -2,17 +2,14 @@
 
 import gc
 import logging
-import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from geoqa.app import data_commands, extract_commands, model_commands, usage_commands
+from geoqa.app import data_commands, extract_commands, model_commands, process, usage_commands
 from geoqa.core.errors import GeoqaError
 from geoqa.kg.options import HELP
-
-_YOUNG_OBJECTS = 50_000  # at Python's 700, collecting garbage takes a tenth of the start-up
 
 app = typer.Typer(
     help="Answers Chinese geology questions from a knowledge graph.",
@@ -30,7 +27,6 @@ def serve(
     workers: Annotated[int, typer.Option(min=1, help="Processes; one for each core.")] = 1,
 ) -> None:
     """Run the HTTP service."""
-    _one_thread()
     from geoqa.app import server
 
     server.serve(host, port, workers)
@@ -48,18 +44,13 @@ def ask(
     """Answer one question, or a file of them. No server is needed."""
     if (question is None) == (file is None):
         raise typer.BadParameter("Give either a question or --file.")
-    _one_thread()
+    process.prepare(answering=True)
     from geoqa.app import ask_command
 
     if file is not None:
         ask_command.ask_file(file, encoding, as_json=as_json)
     elif question is not None:
         ask_command.ask_one(question, as_json=as_json)
-
-
-def _one_thread() -> None:
-    """Before NumPy is imported. Its arrays here are too small to share out, and its idle threads spin."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 data_commands.register(app)
@@ -69,7 +60,7 @@ model_commands.register(app)
 
 
 def main() -> None:
-    gc.set_threshold(_YOUNG_OBJECTS)
+    process.prepare()
     logging.basicConfig(format="%(message)s")
     logging.getLogger("geoqa").setLevel(logging.INFO)
     try:

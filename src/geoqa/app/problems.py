@@ -9,6 +9,7 @@ from typing import Any
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from geoqa.app.admission import OverloadedError
@@ -30,7 +31,11 @@ def problem(detail: str, status: int) -> Response:
     return JSONResponse({"detail": detail.encode(errors="replace").decode()}, status, _HEADERS.get(status))
 
 
-def refusal(error: GeoqaError) -> Response:
+def refusal(error: GeoqaError | HTTPException | ClientDisconnect) -> Response:
+    if isinstance(error, HTTPException):
+        return problem(error.detail, error.status_code)
+    if isinstance(error, ClientDisconnect):
+        return problem("The request was cut short.", 400)
     status = next((status for kind, status in _STATUS.items() if isinstance(error, kind)), 422)
     if status in (429, 503):
         _warn_once(str(error), status, time.monotonic() // _REPEAT_SECONDS)
@@ -42,16 +47,12 @@ def _warn_once(detail: str, status: int, period: float) -> None:
     logger.warning("%s", detail, extra={"status": status})
 
 
-async def _refused(_: Request, error: GeoqaError) -> Response:
+async def _refused(_: Request, error: GeoqaError | ClientDisconnect) -> Response:
     return refusal(error)
 
 
 async def _malformed(_: Request, error: RequestValidationError) -> Response:
     return problem(causes(error.errors()), 422)
-
-
-async def _cut_short(_: Request, error: ClientDisconnect) -> Response:
-    return problem("The request was cut short.", 400)
 
 
 async def _failed(_: Request, error: Exception) -> Response:
@@ -62,6 +63,6 @@ async def _failed(_: Request, error: Exception) -> Response:
 HANDLERS: dict[int | type[Exception], Any] = {
     GeoqaError: _refused,
     RequestValidationError: _malformed,
-    ClientDisconnect: _cut_short,
+    ClientDisconnect: _refused,
     Exception: _failed,
 }

@@ -2,22 +2,24 @@
 
 import logging
 import os
+import signal
 import sys
 import tempfile
+import threading
+import time
 from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import uvicorn
-from uvicorn.config import STARTUP_FAILURE
 
-from geoqa.app import logs
+from geoqa.app import logs, process
 from geoqa.app.settings import Settings
 from geoqa.core.errors import GeoqaError, InvalidInputError
 
 if TYPE_CHECKING:
-    from fastapi import FastAPI
+    from starlette.types import ASGIApp
 
 logger = logging.getLogger(__name__)
 
@@ -53,18 +55,26 @@ def serve(host: str, port: int, workers: int) -> None:
         return
     with tempfile.TemporaryDirectory(prefix="geoqa-") as folder:
         os.environ[_RUN_FOLDER] = folder
+        failure = Path(folder, "failure")
+        threading.Thread(target=_stop_on, args=(failure,), daemon=True).start()
         run()
-        if (failure := Path(folder, "failure")).exists():
+        if failure.exists():
             raise InvalidInputError(failure.read_text("utf-8"))
 
 
-def worker() -> "FastAPI":
-    """One of several that cannot start leaves the reason for the parent, and stops them all."""
+def worker() -> "ASGIApp":
+    """One of several that cannot start leaves the reason for the parent, and waits to be stopped with the others.
+
+    Were it to exit, uvicorn might wait out all of `_SILENT_SECONDS` for its answer to a health check.
+    """
+    process.prepare(answering=True)
     from geoqa.app.api import create_app
+    from geoqa.app.problems import problem
 
     settings = Settings()
     logs.configure(settings)
     sys.setswitchinterval(_SWITCH_SECONDS)
+    logger.info("Opening the store. The first start also loads the starter graph into it.")
     try:
         return create_app(settings)
     except GeoqaError as error:
@@ -74,7 +84,13 @@ def worker() -> "FastAPI":
         draft = folder / f"failure.{os.getpid()}"
         draft.write_text(str(error), "utf-8", "replace")
         draft.replace(folder / "failure")
-        raise SystemExit(STARTUP_FAILURE) from None
+        return problem("The service could not start. Its log says why.", 503)
+
+
+def _stop_on(failure: Path) -> None:
+    while not failure.exists():
+        time.sleep(0.5)
+    signal.raise_signal(signal.SIGTERM)
 
 
 def _warn_of_misspelt_settings() -> None:
