@@ -120,7 +120,7 @@ class Bench:
             began = time.perf_counter()
             reply = service.ask(question)
             times.append((time.perf_counter() - began) * 1000)
-            answered += reply.json()["status"] == "answered"
+            answered += reply.json().get("status") == "answered"
         cpu = (cpu_seconds(service.process.pid) - cpu) / len(questions) * 1000
         median = statistics.median(times)
         row(f"median `/ask`, {what} ({answered} of {len(questions)} answered)", f"{median:.1f} ms", f"{cpu:.1f} ms")

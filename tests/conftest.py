@@ -43,7 +43,7 @@ def neo4j_server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[servers.N
     if missing := servers.missing_programs():
         reason = f"the Neo4j tests need Java 17 and Maven; not found: {', '.join(missing)}"
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
-    with servers.running_server(tmp_path_factory.mktemp("neo4j")) as server:
+    with servers.running_server(tmp_path_factory.mktemp("neo4j"), servers.SHORT_LIVED) as server:
         yield server
 
 

@@ -11,7 +11,7 @@ import signal
 import socket
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,8 @@ from platformdirs import user_cache_path
 from geoqa.kg.engine import Neo4jAddress
 
 VERSION = "5.26.30"
+# A server that lives for a minute spends more on optimising its code than it gets back.
+SHORT_LIVED = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xms512m", "-XX:-BytecodeVerificationRemote")
 
 _POM = f"""<project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
@@ -65,13 +67,14 @@ def empty(address: Neo4jAddress) -> None:
 
 
 class Neo4jServer:
-    def __init__(self, home: Path) -> None:
+    def __init__(self, home: Path, java_options: Sequence[str]) -> None:
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             port = probe.getsockname()[1]
         password = secrets.token_hex(12)
         self.address = Neo4jAddress(f"bolt://127.0.0.1:{port}", password=password)
         self._home = home
+        self._java_options = java_options
         self._process: subprocess.Popen[bytes] | None = None
         (home / "conf").mkdir(parents=True)
         (home / "conf" / "neo4j.conf").write_text(
@@ -133,7 +136,7 @@ class Neo4jServer:
     def _java(self, *arguments: str) -> subprocess.Popen[bytes]:
         environment = {**os.environ, "NEO4J_HOME": str(self._home), "NEO4J_CONF": str(self._home / "conf")}
         with (self._home / "output.log").open("ab") as log:
-            command = ["java", "-Xmx1g", "-cp", str(_jars() / "*"), *arguments]
+            command = ["java", "-Xmx1g", *self._java_options, "-cp", str(_jars() / "*"), *arguments]
             return subprocess.Popen(command, env=environment, stdout=log, stderr=subprocess.STDOUT)
 
     def _log(self) -> str:
@@ -141,8 +144,8 @@ class Neo4jServer:
 
 
 @contextmanager
-def running_server(home: Path) -> Iterator[Neo4jServer]:
-    server = Neo4jServer(home)
+def running_server(home: Path, java_options: Sequence[str] = ()) -> Iterator[Neo4jServer]:
+    server = Neo4jServer(home, java_options)
     try:
         server.start()
         yield server

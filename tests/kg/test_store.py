@@ -148,7 +148,9 @@ async def test_a_release_refreshes_the_starter_graph_and_corrections_outlive_it(
 async def test_a_replaced_or_deleted_starter_graph_stays_so(settings: Settings, tmp_path: Path, edition) -> None:
     edition("石英,硬度,6")
     store = settings.open_store()
+    assert (await store.graph()).catalog.bundled_starter
     put(store, tmp_path, "starter", "石英,硬度,自己的")
+    assert not (await store.graph()).catalog.bundled_starter
     edition("石英,硬度,7")
     assert await after_restart(settings, "石英") == [("自己的", "starter")]
     store.delete("source", "starter", purge=True)
@@ -156,7 +158,8 @@ async def test_a_replaced_or_deleted_starter_graph_stays_so(settings: Settings, 
     put(store, tmp_path, "mine", "石英,硬度,7.5")
     store.put_starter()
     assert await after_restart(settings, "石英") == [("7.5", "mine"), ("7", "starter")]
-    store.close()
+    assert (await store.graph()).catalog.bundled_starter
+    await store.aclose()
 
 
 async def test_one_fact_is_added_corrected_and_withdrawn(store: Store, tmp_path: Path) -> None:
@@ -167,6 +170,8 @@ async def test_one_fact_is_added_corrected_and_withdrawn(store: Store, tmp_path:
         correct_fact(store, NewFact("石英", "颜色", "白色"))
     with pytest.raises(NotFoundError, match="无色"):
         withdraw_fact(store, ("石英", "颜色", "紫色"))
+    with pytest.raises(NotFoundError, match=r"Its predicates are .*'颜色'"):
+        correct_fact(store, NewFact("石英", "色彩", "白色"))
     with pytest.raises(InvalidInputError, match="empty"):
         correct_fact(store, NewFact("石英", "颜色", " "), old="黑色")
     correct_fact(store, NewFact("石英", "颜色", "白色"), old="黑色")

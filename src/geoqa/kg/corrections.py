@@ -91,7 +91,11 @@ class _Editor:
         objects = ", ".join(dict.fromkeys(shown(fact.object) for fact in stated[:20]))
         if not facts:
             held = f"only {objects}" if stated else "nothing"
-            raise NotFoundError(f"There is no such fact: under {shown(predicate)}, {shown(subject)} has {held}.")
+            others = [] if stated else self._predicates(subject)
+            raise NotFoundError(
+                f"There is no such fact: under {shown(predicate)}, {shown(subject)} has {held}."
+                + (f" Its predicates are {', '.join(map(shown, others[:30]))}." if others else "")
+            )
         if len({fact.object for fact in facts}) > 1:
             raise InvalidInputError(f"Say which object to correct: under {shown(predicate)}, there are {objects}.")
         triple = (subject, predicate, facts[0].object)
@@ -145,6 +149,10 @@ class _Editor:
             citation=fact.citation,
         )
         return builder.finish()[0]
+
+    def _predicates(self, subject: str) -> list[str]:
+        triples = (triple for table in self._tables.values() if subject in table.types for triple in table.triples())
+        return list(dict.fromkeys(p for s, p, _ in triples if s == subject))
 
     def _type(self, name: str) -> str:
         return next((kind for table in self._tables.values() if (kind := table.types.get(name))), "")

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 
 from geoqa.core import limits
@@ -24,11 +25,9 @@ def read_rows(text: TextFile, delimiter: str) -> Iterator[Row]:
     quoted = delimiter != "\t" or _quotes_pair_up(text)
     start = 1
     try:
-        for count, (end, cells) in enumerate(_records(text, delimiter, quoted=quoted)):
+        for end, cells in _records(text, delimiter, quoted=quoted):
             if len(cells) > limits.COLUMNS and any(cells[limits.COLUMNS :]):
                 raise text.log.too_large(start, f"a table has at most {limits.COLUMNS:,} columns")
-            if count > limits.SOURCE_FACTS:
-                raise text.log.too_large(start, f"a table has at most {limits.SOURCE_FACTS:,} rows. Split the file")
             cells = [cell.strip() for cell in cells]
             if any(cells) and not (start == 1 and cells[0].startswith("sep=")):
                 yield start, cells
@@ -62,6 +61,18 @@ def _records(text: TextFile, delimiter: str, *, quoted: bool) -> Iterator[Row]:
 
 def _unquoted(cell: str) -> str:
     return cell[1:-1] if len(cell) > 1 and cell[0] == cell[-1] == '"' and cell.count('"') == 2 else cell
+
+
+def check_rows(text: TextFile, delimiter: str, limit: int) -> None:
+    """Refuses too many rows before time and memory are spent on them. A header does not count."""
+    if not text.exceeds_lines(limit):
+        return
+    with text.path.open(encoding=text.encoding, errors="replace") as file:
+        lines = iter(partial(file.readline, limits.LINE_CHARS), "")
+        reader = csv.reader(lines, delimiter=delimiter)
+        with suppress(csv.Error, UnicodeError):  # reading the table will say what is wrong
+            if next(islice(filter(any, reader), limit + 1, None), None):
+                raise text.log.too_large(reader.line_num, f"a table has at most {limit:,} rows. Split the file")
 
 
 def find_delimiter(text: TextFile) -> str | None:

@@ -9,7 +9,7 @@ from geoqa.kg.engine import PROGRESS_ROWS, Progress
 from geoqa.kg.model import Dictionary
 from geoqa.kg.readers import vocabulary
 from geoqa.kg.readers.cells import TYPES, clean, is_number, type_name, unescape_formula
-from geoqa.kg.readers.delimited import Row, find_delimiter, read_rows
+from geoqa.kg.readers.delimited import Row, check_rows, find_delimiter, read_rows
 from geoqa.kg.readers.grid import split_aliases
 from geoqa.kg.readers.json_records import json_records
 from geoqa.kg.readers.layout import HEADER_ROWS, SAMPLE_ROWS
@@ -110,6 +110,7 @@ def is_term_row(cells: Sequence[str]) -> bool:
 
 
 def read_term_text(text: TextFile, builder: DictionaryBuilder) -> None:
+    check_rows(text, "\t", limits.DICTIONARY_TERMS)
     delimiter = text.log.options.delimiter or _term_delimiter(text)
     if delimiter is not None and delimiter != " ":
         rows = read_rows(text, delimiter)

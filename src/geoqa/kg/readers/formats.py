@@ -1,7 +1,6 @@
 """Tells a file's format from its first bytes, and hands it to the reader of that format."""
 
 import re
-from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -17,7 +16,7 @@ from geoqa.kg.readers import scel
 from geoqa.kg.readers.builder import Builder
 from geoqa.kg.readers.cells import is_chinese
 from geoqa.kg.readers.cypher_script import read_script
-from geoqa.kg.readers.delimited import Row, find_delimiter, read_rows
+from geoqa.kg.readers.delimited import Row, check_rows, find_delimiter, read_rows
 from geoqa.kg.readers.dictionary import DictionaryBuilder, is_term_row, read_term_json, read_term_rows, read_term_text
 from geoqa.kg.readers.grid import read_grid
 from geoqa.kg.readers.json_records import read_json
@@ -60,9 +59,9 @@ def read_facts(file: InputFile, builder: Builder, admin_files: AdminFiles) -> No
     if reader is not None:
         reader(text, builder)
         return
-    rows = partial(read_rows, text, find_delimiter(text) or ",")
-    if text.exceeds_lines(limits.SOURCE_FACTS):
-        deque(rows(), maxlen=0)  # too many rows are refused before memory is spent on them
+    delimiter = find_delimiter(text) or ","
+    check_rows(text, delimiter, limits.SOURCE_FACTS)
+    rows = partial(read_rows, text, delimiter)
     if not admin_files.offer(rows):
         read_grid(rows(), builder, escaped=True)
 

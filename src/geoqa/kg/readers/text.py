@@ -46,7 +46,8 @@ class TextFile:
     def exceeds_lines(self, limit: int) -> bool:
         """Counted in bytes, which is a hundred times as fast as reading them."""
         with self.path.open("rb") as file:
-            return sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b"")) > limit
+            blocks = iter(lambda: file.read(1 << 20), b"")
+            return sum(max(block.count(b"\n"), block.count(b"\r")) for block in blocks) > limit
 
 
 def open_text(path: Path, log: Log) -> TextFile:
