@@ -46,7 +46,9 @@ class Paper(nn.Module):
         return self.split(passage.text.lower().replace(",", " ,").rstrip("."))
 
     def target(self, passage):
-        return [token for _, name, value in passage.facts for token in (f"<{name}>", *self.split(value.lower()))] + [END]
+        return [token for _, name, value in passage.facts for token in (f"<{name}>", *self.split(value.lower()))] + [
+            END
+        ]
 
     def embedded(self, rows):
         return self.embed(pad_sequence([torch.tensor(self.known.rows(row)) for row in rows], batch_first=True))

@@ -12,12 +12,11 @@ from geoqa.app.admin_files import received
 from geoqa.app.services import Services, Worker
 from geoqa.core import limits
 from geoqa.extract import review
-from geoqa.extract.candidates import Candidate
+from geoqa.extract.candidates import CONFIDENCE, LARGEST_ID, LEAST_HELP, SUBJECT_HELP, Candidate
 from geoqa.extract.documents import read_documents
-from geoqa.extract.extractor import CONFIDENCE
 from geoqa.extract.marks import marked
 from geoqa.extract.pipeline import Pipeline
-from geoqa.extract.queue import LARGEST_ID, ReviewQueue
+from geoqa.extract.queue import ReviewQueue
 from geoqa.extract.sentences import Line, lines_of
 from geoqa.kg.options import HELP
 
@@ -27,16 +26,14 @@ DOCUMENT_NAME_CHARS = 200
 
 Id = Annotated[int, Field(ge=0, le=LARGEST_ID)]
 Documents = Callable[[], Iterable[tuple[str, Iterable[Line]]]]
-_SUBJECT = "What the text is about, for sentences that do not say"
-_LEAST = "Leave out the candidates below this confidence"
 
 
 class TextBody(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     text: str = Field(min_length=1, examples=["青石沟组分布于鄂西，主要由白云岩组成。该组厚120～350米。"])
-    subject: str | None = Field(None, max_length=limits.NAME_CHARS, description=_SUBJECT, examples=["青石沟组"])
-    min_confidence: float = Field(CONFIDENCE, ge=0, le=1, description=_LEAST)
+    subject: str | None = Field(None, max_length=limits.NAME_CHARS, description=SUBJECT_HELP, examples=["青石沟组"])
+    min_confidence: float = Field(CONFIDENCE, ge=0, le=1, description=LEAST_HELP)
 
 
 class DocumentBody(TextBody):
@@ -110,8 +107,8 @@ def mount_extract(app: FastAPI, services: Services) -> None:
     @router.post("/review/files", summary="Queue the candidate facts of text, Markdown, docx or PDF files")
     async def queue_files(
         file: Annotated[list[UploadFile], File(description="One file or several")],
-        subject: Annotated[str | None, Query(max_length=limits.NAME_CHARS, description=_SUBJECT)] = None,
-        min_confidence: Annotated[float, Query(ge=0, le=1, description=_LEAST)] = CONFIDENCE,
+        subject: Annotated[str | None, Query(max_length=limits.NAME_CHARS, description=SUBJECT_HELP)] = None,
+        min_confidence: Annotated[float, Query(ge=0, le=1, description=LEAST_HELP)] = CONFIDENCE,
         encoding: Annotated[str | None, Query(description=HELP["encoding"])] = None,
     ) -> Candidates:
         def documents() -> list[tuple[str, list[Line]]]:

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from geoqa.core import limits
 from geoqa.core.errors import TooLargeError
 from geoqa.core.text import fold
-from geoqa.extract.candidates import Candidate
+from geoqa.extract.candidates import CONFIDENCE, Candidate
 from geoqa.extract.infobox import Bounds, Entry, Infobox
 from geoqa.extract.inputs import TOPIC
 from geoqa.extract.sentences import Line, Sentence, sentences_of
 
-CONFIDENCE = 0.5  # the least, by default
 _NEW_TOPIC = 0.3
 _PARAGRAPH_DECAY = 0.93  # a topic that is not named again is a little less sure in each paragraph
 

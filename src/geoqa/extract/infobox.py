@@ -38,9 +38,7 @@ class Infobox:
     predicates: Sequence[str]
 
     @classmethod
-    def load(cls, model_dir: Path | None = None) -> "Infobox":
-        """The shipped model stands in if the folder has none."""
-        folder = model_folder(model_dir, ENCODER, SHIPPED)
+    def load(cls, folder: Path = SHIPPED) -> "Infobox":
         encoder = Model(folder, ENCODER)
         return cls(encoder.run, Model(folder, DECODER).run, encoder.alphabet, encoder.card["predicates"])
 
@@ -61,7 +59,3 @@ class Infobox:
                 subject if subject[0] >= 0 else None,
                 float(confidence),
             )
-
-
-def model_folder(model_dir: Path | None, name: str, shipped: Path) -> Path:
-    return model_dir if model_dir and (model_dir / f"{name}.onnx").exists() else shipped

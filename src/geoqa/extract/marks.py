@@ -14,7 +14,7 @@ from geoqa.kg.store import Store
 from geoqa.qa.knowledge import Knowledge, bare, items
 
 EXISTING = 20  # objects shown with a candidate
-_BATCH = 200
+BATCH = 200
 _ATTEMPTS = 4
 
 
@@ -25,8 +25,8 @@ async def marked(
         graph = await store.graph()
         try:
             knowledge, done = knowledge_of(graph), []
-            for start in range(0, len(candidates), _BATCH):
-                done += await _marked(candidates[start : start + _BATCH], graph, knowledge)
+            for start in range(0, len(candidates), BATCH):
+                done += await _marked(candidates[start : start + BATCH], graph, knowledge)
             await graph.confirm()
             return done
         except StaleCatalogError:

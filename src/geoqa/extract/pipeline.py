@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from geoqa.extract.candidates import Candidate
-from geoqa.extract.extractor import CONFIDENCE, extract
+from geoqa.extract.candidates import CONFIDENCE, Candidate
+from geoqa.extract.extractor import extract
 from geoqa.extract.grounding import grounded
-from geoqa.extract.infobox import Infobox, model_folder
+from geoqa.extract.infobox import ENCODER, SHIPPED, Infobox
 from geoqa.extract.sentences import Line
 from geoqa.ner import tagger
 from geoqa.qa.knowledge import Knowledge
@@ -31,8 +31,12 @@ class Pipeline:
 
     @cached_property
     def _infobox(self) -> Infobox:
-        return Infobox.load(self._model_dir)
+        return Infobox.load(self._folder(ENCODER, SHIPPED))
 
     @cached_property
     def _tagger(self) -> tagger.Tagger:
-        return tagger.Tagger(model_folder(self._model_dir, "ner", tagger.SHIPPED))
+        return tagger.Tagger(self._folder("ner", tagger.SHIPPED))
+
+    def _folder(self, name: str, shipped: Path) -> Path:
+        """The shipped model stands in if the user's folder has none."""
+        return self._model_dir if self._model_dir and (self._model_dir / f"{name}.onnx").exists() else shipped

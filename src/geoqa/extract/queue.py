@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from geoqa.core.errors import NotFoundError, StoreUnavailableError, TooLargeError
@@ -11,7 +12,6 @@ from geoqa.extract.candidates import Candidate
 
 FORMAT = 1
 QUEUED = 200_000
-LARGEST_ID = 2**63 - 1
 _WAIT_SECONDS = 60  # for another process, which may be accepting into a large source
 
 _FIELDS = (
@@ -36,16 +36,17 @@ class ReviewQueue:
 
     def add(self, candidates: Iterable[Candidate]) -> list[Candidate]:
         """All or none. A fact that already waits from the same document is returned as it waits."""
+        found = list(islice(candidates, QUEUED + 1))  # before the lock is taken, as extracting them can take minutes
         queued: dict[int | None, Candidate] = {}
         with self._transaction() as database:
-            for each in candidates:
+            for each in found:
                 row = database.execute(_FIND, (each.subject, each.predicate, each.object, each.document)).fetchone()
                 if row:
                     queued.setdefault(row[-1], Candidate(*row))
                 else:
                     number = database.execute(_INSERT, [getattr(each, name) for name in _FIELDS]).lastrowid
                     queued[number] = replace(each, id=number)
-            if _count(database) > QUEUED:
+            if max(_count(database), len(found)) > QUEUED:
                 raise TooLargeError(f"At most {QUEUED:,} candidates can wait. Accept or reject some first.")
         return list(queued.values())
 

@@ -25,7 +25,9 @@ def labelled_by_graph(documents: Sequence[Path], facts: Iterable[Triple], model:
         topic = ""
         for sentence in sentences_of(read_document(InputFile(path, path.name))):
             names = [fold(topic), *_names_in(fold(sentence.text), about)]
-            example = aligned(topic, sentence.text, [fact for name in dict.fromkeys(names) for fact in about.get(name, ())])
+            example = aligned(
+                topic, sentence.text, [fact for name in dict.fromkeys(names) for fact in about.get(name, ())]
+            )
             own = (entry for entry in model.entries(topic, sentence.text) if entry.confidence >= _SURE)
             filled = with_entries(example, own)
             topic = topic_after(filled)

@@ -74,7 +74,12 @@ class Prose:
                 self._rules["term"].append(name)
                 self._rules["definition"].append(value)
                 lead, of, kind = value.rpartition("的")
-                if of and 1 < len(kind) < 8 and not re.search("[，；]", value) and not re.search("[、和或与及之]", kind):
+                if (
+                    of
+                    and 1 < len(kind) < 8
+                    and not re.search("[，；]", value)
+                    and not re.search("[、和或与及之]", kind)
+                ):
                     self._rules["kind"].append(f"{lead}{of}[{kind}@{IS_A}]")
             elif predicate in self._rules["narrative"]:
                 self._rules["narration"].append(value)

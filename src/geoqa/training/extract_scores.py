@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
 from geoqa.core.text import fold
-from geoqa.extract.extractor import CONFIDENCE, extract
+from geoqa.extract.candidates import CONFIDENCE
+from geoqa.extract.extractor import extract
 from geoqa.extract.infobox import Infobox
 from geoqa.extract.sentences import lines_of
 from geoqa.kg.model import Triple
@@ -16,12 +17,11 @@ def found_in(model: Infobox, passage: Passage, least: float = CONFIDENCE) -> lis
     return list(dict.fromkeys((each.subject, each.predicate, each.object) for each in candidates))
 
 
-def extraction_scores(model: Infobox, passages: Sequence[Passage], least: float = CONFIDENCE) -> dict[str, object]:
+def extraction_scores(model: Infobox, passages: Sequence[Passage], least: float = CONFIDENCE) -> dict[str, float]:
     """The subject and the predicate must be exact. `overlap` lets the object be a part of the right one, or hold it."""
     pairs = [(each.facts, found_in(model, each, least)) for each in passages]
-    return {**fact_scores(pairs), "facts": sum(len(each.facts) for each in passages)} | {
-        "overlap": fact_scores(pairs, overlapping)
-    }
+    overlap = {f"overlap_{name}": score for name, score in fact_scores(pairs, overlapping).items()}
+    return fact_scores(pairs) | overlap | {"facts": sum(len(each.facts) for each in passages)}
 
 
 def fact_scores(
