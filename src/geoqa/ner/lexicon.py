@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
-PREDICATE = "RELA"
+AREA, FOSSIL, PREDICATE = "GARE", "BPAL", "RELA"
 TYPES = (
     *("GARE", "GEHE", "GEFF", "GENT", "GLOC", "GMET", "GSCI"),
     *("BENT", "BFUN", "BMET", "BPAL", "BBOT", "BINS", PREDICATE),

@@ -15,6 +15,7 @@ from geoqa.qa import dialogue
 from geoqa.qa.beam import Found
 from geoqa.qa.dialogue import Context
 from geoqa.qa.knowledge import Knowledge
+from geoqa.qa.passages import leaves_open
 from geoqa.qa.reader import Reader
 from geoqa.qa.reading import Outcome, Refusal, Tools
 from geoqa.qa.reply import Reply, compose
@@ -69,9 +70,9 @@ class Answerer:
         return reply
 
     async def _run(self, found: Found, tools: Tools) -> tuple[Found, Outcome]:
-        """Where the operators find no fact, the graph's prose may still say it."""
+        """Where the operators find no fact, or doubt it, the graph's prose may still say it."""
         outcome = await found.reading.run(tools)
-        if outcome.status not in ("answered", "ambiguous") and (passage := self._reader.judge.best(found.parse, tools)):
+        if leaves_open(found, outcome) and (passage := self._reader.judge.best(found.parse, tools)):
             return passage, await passage.reading.run(tools)
         return found, outcome
 

@@ -10,13 +10,13 @@ from itertools import islice
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
-from geoqa.core.quantity import Quantity, find_quantities, parse_quantity
+from geoqa.core.quantity import DATE, TIME, Quantity, find_quantities, parse_quantity
 from geoqa.core.text import fold
 from geoqa.intent.vectors import shipped_vectors
-from geoqa.kg.model import Catalog, Dictionary, SourceIndex
+from geoqa.kg.model import Catalog, Dictionary, SourceIndex, Triple
 from geoqa.ner.decode import LONGEST_SPAN, Bounds
 from geoqa.ner.lattice import COMMON
-from geoqa.ner.lexicon import PREDICATE, TYPES, Substrings, Word
+from geoqa.ner.lexicon import AREA, PREDICATE, TYPES, Substrings, Word
 from geoqa.qa.search import PassageIndex
 
 KINDS = (*TYPES, COMMON, "name", "class", "predicate", "value", "quantity", "term")
@@ -157,6 +157,7 @@ class Knowledge:
         self.ancestors = lru_cache(maxsize=1 << 15)(self._ancestors)
         self.members = lru_cache(maxsize=256)(self._members)
         self.member_predicates = lru_cache(maxsize=256)(self._member_predicates)
+        self._overlapping = lru_cache(maxsize=256)(self._classes_of_members)
         self.quantities = lru_cache(maxsize=4096)(self._quantities)
         self.names_a_kind = lru_cache(maxsize=256)(self._names_a_kind)
         self.leads_on = lru_cache(maxsize=1 << 14)(self._leads_on)
@@ -223,6 +224,21 @@ class Knowledge:
         """Well-described entities, the user's own first."""
         return [name for source in self._sources for name in source.examples]
 
+    def other_branch(self, name: str, class_: str) -> str:
+        """The widest class of the entity that forks away from `class_`, provided that no entity belongs to both.
+
+        Classifications cross (氧化物矿物 and 造岩矿物), and a shared member is how the graph shows it.
+        """
+        above = {class_, *self.ancestors(class_)}
+        if name in above or not (len(above) > 1 or self.is_class(class_)):
+            return ""
+        overlapping = self._overlapping(class_)
+        for branch in reversed(self.ancestors(name)):
+            parents = self.parents(branch)
+            if branch not in above and (not parents or above.intersection(parents)) and branch not in overlapping:
+                return branch
+        return ""
+
     def names_like(self, folded: str) -> list[str]:
         """Entities that end as this name does, those with most of its characters first."""
         names = [name for source in self._sources for name in source.by_ending.get(folded[-1], ())[:SAMPLE]]
@@ -254,6 +270,14 @@ class Knowledge:
     def definition(self, name: str) -> str:
         return "".join(index.definitions.get(name, "") for index in self._indexes)
 
+    def prose(self, names: Sequence[str]) -> Iterator[Triple]:
+        return (
+            index.passages[row]
+            for index in self.passage_indexes()
+            for name in names
+            for row in index.rows.get(name, ())
+        )
+
     def passage_indexes(self) -> list[PassageIndex]:
         return [source.passages for source in self._sources]
 
@@ -276,6 +300,12 @@ class Knowledge:
     def is_a(self, name: str, class_: str) -> bool:
         return class_ in self.ancestors(name) or (bool(class_) and self.type_of(name) == class_)
 
+    def is_place(self, name: str) -> bool:
+        return self.type_of(name) == AREA
+
+    def is_temporal(self, predicate: str) -> bool:
+        return not {DATE, TIME}.isdisjoint(self.dimensions(predicate))
+
     def single_valued(self, predicate: str) -> bool:
         """Whether the graph nearly always gives one value, so that a second would contradict the first."""
         pairs = zip(self._indexes, self._sources, strict=True)
@@ -287,6 +317,9 @@ class Knowledge:
     def _members(self, class_: str) -> tuple[str, ...]:
         typed = _merged((source.typed for source in self._sources), class_)
         return tuple(dict.fromkeys([*_closure([source.children for source in self._sources], class_), *typed]))
+
+    def _classes_of_members(self, class_: str) -> set[str]:
+        return {each for member in self.members(class_) for each in self.ancestors(member)}
 
     def _member_predicates(self, class_: str) -> Counter[str]:
         return Counter(predicate for member in self.members(class_) for predicate in self.outgoing(member))

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from geoqa.core.text import fold
 from geoqa.ner.lexicon import PREDICATE
-from geoqa.qa.knowledge import Knowledge
+from geoqa.qa.knowledge import Knowledge, bare
 from geoqa.qa.mentions import Mention
 from geoqa.qa.parse import Parse
 from geoqa.qa.reading import Refusal, UnreadableError
@@ -47,7 +47,7 @@ def class_of(hint: Mention | None, knowledge: Knowledge) -> str:
 
 def resembles(name: str, word: str, knowledge: Knowledge) -> bool:
     """For a class word that the graph lacks: 塔里木盆地 is a 盆地, and so is what belongs to 沉积盆地."""
-    return any(word in fold(each)[-len(word) - 2 :] for each in (name, *knowledge.ancestors(name)))
+    return any(word in bare(each)[-len(word) - min(len(word), 2) :] for each in (name, *knowledge.ancestors(name)))
 
 
 def coverage(

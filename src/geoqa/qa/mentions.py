@@ -7,12 +7,10 @@ from geoqa.core.quantity import parse_quantity
 from geoqa.core.text import Folded
 from geoqa.intent import labels
 from geoqa.ner.decode import Bounds
-from geoqa.ner.lexicon import PREDICATE, VALUE
+from geoqa.ner.lexicon import FOSSIL, PREDICATE, VALUE
 from geoqa.qa.knowledge import Knowledge, Meanings
 from geoqa.qa.spelling import correct
 from geoqa.qa.words import WORDS
-
-FOSSIL = "BPAL"
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +73,7 @@ def link(
 
 
 def _with_its_kind(text: str, knowledge: Knowledge) -> list[str]:
-    """A name followed by a word for what it is, as in 始祖鸟化石 and 纳木错湖泊. 黄山松 is no such thing: 黄山 is no 松."""
+    """A name and then a word for what it is, as in 始祖鸟化石. Not 黄山松, since 黄山 is no 松."""
     for cut in range(len(text) - 2, max(len(text) - 6, 1), -1):
         kinds = knowledge.spelt(text[cut:], "names", "aliased", "types")
         for name in knowledge.spelt(text[:cut], "names") or knowledge.spelt(text[:cut], "aliased"):

@@ -155,6 +155,7 @@ def _advise(chart: Chart, question: Folded, found: Mapping[Bounds, Meanings], na
                 or question.origins[after] - question.origins[middle - 1] > 1 + after - middle
             )
             # 石英砂岩 may be a thing that the graph lacks; 石英 砂岩 and 石英硬度 are not.
+            apart |= question.text[start:middle] in WORDS["home"]
             if apart or (after == middle and (left.predicates or right.predicates)):
                 chart.discourage(start, end, APART)
 

@@ -1,11 +1,14 @@
 """Answers that stand in the graph's prose, for questions that no predicate answers.
 
-Either the question describes an entity, and the answer is the entity whose prose says so; or it asks for a detail of
-a named entity, and the answer is the sentence that has it. A small trained judge decides whether any passage does.
+Either the question describes an entity, and the answer is the entity whose prose says so; or it asks for a detail, and
+the answer is the sentence that has it. A small trained judge decides whether any passage does.
 """
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
 from math import log1p
 from pathlib import Path
 
@@ -19,32 +22,24 @@ from geoqa.kg.model import DEFINITION
 from geoqa.qa import linking
 from geoqa.qa.beam import Found
 from geoqa.qa.mentions import Mention
+from geoqa.qa.operators.attribute import Attribute
+from geoqa.qa.operators.entity import Ancestry, Link
+from geoqa.qa.operators.passage import Passage
 from geoqa.qa.parse import Parse
-from geoqa.qa.reading import Outcome, Reading, Tools
-from geoqa.qa.search import INDEXED_CHARS, PassageIndex, searched
-from geoqa.qa.wording import say, statements
-from geoqa.qa.words import WORDS
+from geoqa.qa.reading import Outcome, Tools
+from geoqa.qa.search import INDEXED_CHARS, PassageIndex, content, searched
+from geoqa.qa.wording import say
+from geoqa.qa.words import WORDS, asks
 
 THRESHOLD = 0.6  # chosen on the development questions
-CANDIDATES = 6
-# A sentence is no answer to a yes-or-no question, nor to one that compares.
-_HEARD = ("End2Rel", "describe", "type", "reverse", "superlative", "members", "chain", "count", "definition")
-
-
-@dataclass(frozen=True)
-class Passage(Reading):
-    text: str = ""
-    described: bool = False
-
-    async def run(self, tools: Tools) -> Outcome:
-        facts = [
-            fact for fact in await tools.graph.outgoing(self.subjects, self.predicates) if fact.object == self.text
-        ]
-        if self.described:
-            return Outcome(
-                "answered", say("described", name=self.subjects[0]) + statements(facts), self.subjects, facts
-            )
-        return Outcome("answered", statements(facts), [self.text], facts)
+SURE = 0.55  # an operator's answer with this weight stands; below it, a likelier passage wins
+CANDIDATES = 5
+FAINT = 0.2  # the share of the question that a stranger's passage must hold to be judged
+# A sentence is no answer to a yes-or-no question, nor to one that compares or chains.
+_HEARD = ("End2Rel", "describe", "type", "reverse", "superlative", "members", "count", "definition", "choice")
+_ASKED = ("why", "number", "where", "when", "who", "name", "which")
+_SCOPE = re.compile(say("pattern:scope"))
+_TOLD = ("why", "number", "where", "when")
 
 
 class PassageJudge:
@@ -60,115 +55,169 @@ class PassageJudge:
         return Found(readings[best], float(shares[best]), parse) if shares[best] >= THRESHOLD else None
 
 
+def leaves_open(found: Found, outcome: Outcome) -> bool:
+    """Whether a passage may do better. It never overrules what was counted or ranked."""
+    if outcome.status == "answered":
+        return found.weight < SURE and isinstance(found.reading, Attribute | Ancestry | Link)
+    return outcome.status != "ambiguous"
+
+
 def candidates(parse: Parse, tools: Tools) -> tuple[list[Passage], Floats]:
     """The passages worth judging, and a row of features for each."""
-    readings: list[Passage] = []
-    rows: list[list[float]] = []
-    if sum(parse.labels[label] for label in _HEARD) > 0.4:
+    judged: list[tuple[Passage, list[float]]] = []
+    closed = asks(parse.text, "whether") and not asks(parse.text, "what", *_ASKED)
+    if not closed and sum(parse.labels[label] for label in _HEARD) > 0.4:
         named = [mention for mention in parse.mentions if len(mention.names) == 1 and mention.is_thing]
         subjects = sorted(named, key=lambda mention: parse.role(mention) != "subject")[:2]
-        # Nothing is said of a name that the graph lacks, however many passages have it.
-        unknown = any(not each.names for each in parse.playing("subject")) and parse.labels["describe"] < 0.3
-        for index in tools.knowledge.passage_indexes() if not unknown else ():
-            for subject in (None, *subjects):
-                for reading, row in _search(index, subject, parse, tools):
-                    readings.append(reading)
-                    rows.append(row)
-    return readings, np.array(rows, np.float32)
+        for subject in (None, *subjects):
+            search = _Search(parse, subject, tools)
+            judged += [each for index in tools.knowledge.passage_indexes() for each in search.within(index)]
+    return [reading for reading, _ in judged], np.array([row for _, row in judged], np.float32)
 
 
-def _search(
-    index: PassageIndex, subject: Mention | None, parse: Parse, tools: Tools
-) -> list[tuple[Passage, list[float]]]:
-    """Among one named entity's passages; or, with no `subject`, among those of all that are not named."""
-    knowledge, text = tools.knowledge, parse.text
-    hint = linking.class_hint(parse, [subject] if subject else [])
-    for mention in filter(None, (subject, hint)):
-        text = text[: mention.start] + " " * (mention.end - mention.start) + text[mention.end :]
-    text = searched(text)
-    shared, total = index.match(text)
-    both, whole = shared.sum(0), float(total.sum()) + 1e-3
-    if subject:
-        found = sorted(index.rows.get(subject.names[0], ()), key=lambda row: -both[row])
-    else:
-        named = {name for mention in parse.mentions if mention is not hint for name in mention.names}
-        wide = min(8 * CANDIDATES, len(both))
-        top = np.argpartition(-both, wide - 1)[:wide] if wide else ()
-        found = [
-            row
-            for row in sorted(top, key=lambda row: (-both[row], row))
-            if both[row] and index.passages[row][0] not in named
-        ]
-    class_ = linking.class_of(hint, knowledge)
-
-    def fits(name: str) -> bool:
-        return bool(hint and (knowledge.is_a(name, class_) or linking.resembles(name, hint.text, knowledge)))
-
-    if not subject:
-        found.sort(key=lambda row: -both[row] / whole - 0.2 * fits(index.passages[row][0]))
-    if not (found := found[:CANDIDATES]):
-        return []
-    predicates = [index.passages[row][1] for row in found]
-    asked = parse.sides([subject] if subject else [hint] if hint else [])
-    odds = {choice.predicate: choice.odds for choice in tools.chooser.rank(asked, predicates)}
-    words, others = (
-        _word_vectors(text),
-        [each for each in parse.mentions if each.is_thing and each not in (subject, hint)],
-    )
-    question = [
-        subject is None,
-        bool(subject and parse.role(subject) == "subject"),
-        bool(hint),
-        log1p(whole),
-        len(others),
-        len(parse.playing("predicate")),
-        any(not each.known for each in parse.playing("subject")),
-        *(parse.labels[label] for label in (*_HEARD, OUT_OF_SCOPE)),
-        *(
-            any(word in parse.text for word in WORDS[asks])
-            for asks in ("asks_why", "asks_number", "asks_where", "asks_when")
-        ),
-    ]
-    results = []
-    for row in found:
-        name, predicate, stored = index.passages[row]
-        passage = fold(stored[:INDEXED_CHARS])
-        alike = (words @ _word_vectors(passage).T).max(1)
-        # For a description, the rivals are other entities; for a detail, the entity's other passages.
-        rival = max(
-            (both[each] for each in found if each != row and (subject or index.passages[each][0] != name)), default=0
-        )
-        own = [
-            *(shared[:, row] / (total + 1e-3)),
-            log1p(both[row]),
-            log1p(max(whole - both[row], 0)),
-            both[row] / (index.sizes[row] + 1e-3),
-            (both[row] - rival) / whole,
-            np.tanh((both[row] - rival) / 2),
-            float(shared[0, index.rows[name]].max() / (total[0] + 1e-3)),
-            alike.mean(),
-            alike.min(),
-            odds[predicate] / 4,
-            (odds[predicate] - max(odds.values())) / 4,
-            predicate == DEFINITION,
-            log1p(len(passage)) - 3,
-            any(char.isdigit() for char in passage),
-            sum(each.text in passage for each in others) / max(len(others), 1),
-            sum(char in text for char in fold(name)) / len(name),
-            fits(name),
-            bool(hint and hint.text in passage),
-            bool(hint and hint.text[-1] in passage),
-            bool(subject and class_ and any(member in stored for member in knowledge.members(class_)[:400])),
-            log1p(len(knowledge.outgoing(name))) - 2,
-        ]
-        intent = "definition" if subject is None else "End2Rel"
-        results.append(
-            (Passage((name,), (predicate,), intent, stored, subject is None), [*map(float, question), *map(float, own)])
-        )
-    return results
+@dataclass(frozen=True, slots=True)
+class _Sentence:
+    text: str  # folded, after its subject and predicate
+    vectors: Floats  # of its words
+    tells: tuple[bool, ...]
 
 
-def _word_vectors(text: str) -> Floats:
+@lru_cache(maxsize=4096)
+def _sentence(name: str, predicate: str, stored: str) -> _Sentence:
+    body = fold(stored[:INDEXED_CHARS])
+    text = f"{fold(name)} {fold(predicate)} {body}"
+    tells = tuple(any(word in body for word in WORDS[f"tells_{kind}"]) for kind in _TOLD)
+    return _Sentence(text, _vectors(content(text)), tells)
+
+
+def _names(text: str, mention: Mention) -> bool:
+    return mention.text in text or any(fold(name) in text for name in mention.names)
+
+
+def _vectors(words: Sequence[str]) -> Floats:
     vectors = shipped_vectors()
-    rows: Sequence[int] = [row for word in vectors.split(text) if word.isalnum() and (row := vectors.rows.get(word))]
-    return vectors.look_up(np.array(rows or [0]))
+    return vectors.look_up(np.array([vectors.rows.get(word, 0) for word in words] or [0]))
+
+
+class _Search:
+    """Among one named entity's passages; or, with no `subject`, among those of all the others."""
+
+    def __init__(self, parse: Parse, subject: Mention | None, tools: Tools) -> None:
+        self._parse, self._subject, self._tools, self._knowledge = parse, subject, tools, tools.knowledge
+        self._hint = hint = linking.class_hint(parse, [subject] if subject else [])
+        self._class = linking.class_of(hint, tools.knowledge)
+        self._others = [each for each in parse.mentions if each.is_thing and each not in (subject, hint)]
+        # A sentence must name what the question is about, whether or not the graph has that as an entity.
+        self._topics = [
+            each for each in parse.playing("subject") if each is not subject and parse.labels["describe"] < 0.3
+        ]
+        text = parse.text
+        for mention in filter(None, (subject, hint)):
+            text = text[: mention.start] + " " * (mention.end - mention.start) + text[mention.end :]
+        self._text, self._words = searched(text), content(text)
+
+    def within(self, index: PassageIndex) -> Iterator[tuple[Passage, list[float]]]:
+        shared, total = index.match(self._text)
+        both, whole = shared.sum(0), float(total.sum()) + 1e-3
+        if not (found := self._shortlist(index, both / whole)):
+            return
+        parse, subject = self._parse, self._subject
+        asked = parse.sides([subject] if subject else [self._hint] if self._hint else [])
+        ranked = self._tools.chooser.rank(asked, [index.passages[row][1] for row in found])
+        odds = {choice.predicate: choice.odds for choice in ranked}
+        question, words = self._of_question(whole), _vectors(self._words)
+        rarity = np.array([index.rarity(word) for word in self._words] or [1.0], np.float32)
+        for row in found:
+            name, predicate, stored = index.passages[row]
+            sentence = _sentence(name, predicate, stored)
+            alike = np.maximum(
+                (words @ sentence.vectors.T).max(1), [word in sentence.text for word in self._words] or 0
+            )
+            # For a description, the rivals are other entities; for a detail, the entity's other passages.
+            rivals = (each for each in found if each != row and (subject or index.passages[each][0] != name))
+            lead = both[row] - max((both[each] for each in rivals), default=0)
+            features = [
+                *question,
+                *(shared[:, row] / (total + 1e-3)),
+                log1p(both[row]),
+                log1p(max(whole - both[row], 0)),
+                both[row] / (index.sizes[row] + 1e-3),
+                lead / whole,
+                np.tanh(lead / 2),
+                shared[0, index.rows[name]].max() / (total[0] + 1e-3),
+                alike @ rarity / rarity.sum(),
+                ((1 - alike) * rarity).max(),
+                log1p((1 - alike.clip(max=1)) @ rarity),
+                odds[predicate] / 4,
+                (odds[predicate] - ranked[0].odds) / 4,
+                predicate == DEFINITION,
+                *self._of_sentence(name, sentence),
+            ]
+            yield Passage((name,), (predicate,), "End2Rel", stored), [0.0, *features]
+            if not subject and all(each.names for each in self._topics):
+                yield Passage((name,), (predicate,), "definition", stored, described=True), [1.0, *features]
+
+    def _shortlist(self, index: PassageIndex, shares: Floats) -> list[int]:
+        if self._subject:
+            rows = sorted(index.rows.get(self._subject.names[0], ()), key=lambda row: -shares[row])
+        else:
+            named = {name for mention in self._others for name in mention.names}
+            rows = np.flatnonzero(shares >= max(FAINT, shares.max(initial=0) - 0.3))
+            rows = rows[np.argsort(-shares[rows], kind="stable")[: 8 * CANDIDATES]].tolist()
+            rows = [row for row in rows if index.passages[row][0] not in named]
+            rows.sort(key=lambda row: -shares[row] - 0.2 * self._fits(index.passages[row][0]))
+        return list(islice((row for row in rows if self._admits(_sentence(*index.passages[row]).text)), CANDIDATES))
+
+    def _admits(self, text: str) -> bool:
+        if not all(_names(text, each) for each in self._topics):
+            return False
+        if self._parse.labels["superlative"] < 0.5:
+            return True
+        # The highest peak of one range is not the highest peak.
+        knowledge, asked = self._knowledge, {name for each in self._parse.mentions for name in each.names}
+        return not any(
+            name not in asked and fold(name) not in WORDS["everywhere"] and knowledge.is_place(name)
+            for scope in _SCOPE.findall(text)
+            for meanings in knowledge.scan(scope).values()
+            for name in meanings.names
+        )
+
+    def _fits(self, name: str) -> bool:
+        hint, knowledge = self._hint, self._knowledge
+        return bool(hint and (knowledge.is_a(name, self._class) or linking.resembles(name, hint.text, knowledge)))
+
+    def _of_question(self, weight: float) -> list[float]:
+        parse, subject = self._parse, self._subject
+        return [
+            subject is None,
+            bool(subject and parse.role(subject) == "subject"),
+            bool(self._hint),
+            bool(self._class),
+            log1p(weight),
+            len(self._others),
+            sum(parse.role(each) == "subject" for each in self._others),
+            len(parse.playing("predicate")),
+            any(not each.known for each in parse.playing("subject")),
+            *(parse.labels[label] for label in (*_HEARD, OUT_OF_SCOPE)),
+            *(asks(parse.text, kind) for kind in _ASKED),
+        ]
+
+    def _of_sentence(self, name: str, sentence: _Sentence) -> list[float]:
+        hint, text, folded = self._hint, sentence.text, fold(name)
+        runs = [run for part in self._text.split() for run in zip(part, part[1:], part[2:], strict=False)]
+        members = self._knowledge.members(self._class)[:400] if self._class else ()
+        held = [_names(text, each) for each in self._others]
+        return [
+            log1p(len(text)) - 3,
+            sum("".join(run) in text for run in runs) / (len(runs) + 1),
+            sum(held) / max(len(held), 1),
+            not all(held),
+            sum(char in self._text for char in folded) / len(folded),
+            self._fits(name),
+            bool(hint and name in hint.names),
+            bool(hint and hint.text in text),
+            bool(hint and hint.text[-1] in text),
+            any(member in text and member != name for member in members),
+            log1p(len(self._knowledge.outgoing(name))) - 2,
+            *(asks(self._parse.text, kind) * (2 * told - 1) for kind, told in zip(_TOLD, sentence.tells, strict=True)),
+        ]

@@ -11,6 +11,7 @@ from geoqa.qa.mentions import Mention
 from geoqa.qa.search import content
 
 SPELT_OUT = 2.0  # log-odds added where the tagger found the very name in the question
+STAND_IN = 0.8  # taken off the others: the graph has the named one, so it tells the two apart
 CERTAIN = 8.0
 MOST_CANDIDATES = 200
 
@@ -31,29 +32,35 @@ class PredicateChooser:
 
     def rank(self, question: str, candidates: Iterable[str], said: Sequence[Mention] = ()) -> list[Choice]:
         """Best first. `question` is from `Parse.sides`, and `said` are its mentions of predicates."""
-        predicates = list(dict.fromkeys(candidates))
-        if len(said) == 1 and len(named := [each for each in said[0].predicates if each in predicates]) == 1:
-            around = question.replace(said[0].text, " ")
-            if (
-                VALUE not in around
-                and around.count(THING) == 1
-                and not content(around)
-                and question.find(THING) < question.find(said[0].text)
-            ):
-                return [Choice(named[0], CERTAIN)]  # the question says nothing but the predicate's name
+        knowledge, predicates = self._knowledge, list(dict.fromkeys(candidates))
+        spelt = {predicate for mention in said for predicate in mention.predicates}
+        if len(said) == 1 and len(named := spelt.intersection(predicates)) == 1 and _only_names(said[0], question):
+            return [Choice(named.pop(), CERTAIN)]
         if len(predicates) > MOST_CANDIDATES:
-            predicates.sort(key=lambda predicate: -len(set(question) & set("".join(self._knowledge.forms(predicate)))))
-        pairs = [(each, form) for each in predicates[:MOST_CANDIDATES] for form in self._knowledge.forms(each)]
+            predicates.sort(key=lambda predicate: -len(set(question) & set("".join(knowledge.forms(predicate)))))
+        pairs = [(each, form) for each in predicates[:MOST_CANDIDATES] for form in knowledge.forms(each)]
         if not pairs:
             return []
-        spelt = {predicate for mention in said for predicate in mention.predicates}
         best: dict[str, float] = {}
         for (predicate, form), odds in zip(
             pairs, self._matcher.match(question, tuple(form for _, form in pairs)), strict=True
         ):
             if predicate in spelt:
                 odds += SPELT_OUT
-            if form in question and form != self._knowledge.forms(predicate)[0]:
+            elif spelt and not any(mention.text in form for mention in said):
+                odds -= STAND_IN
+            if form in question and form != knowledge.forms(predicate)[0]:
                 odds = max(odds, SPELT_OUT)  # an admin's synonym holds, whatever the model makes of it
             best[predicate] = max(odds, best.get(predicate, odds))
         return sorted((Choice(*pair) for pair in best.items()), key=lambda choice: -choice.odds)
+
+
+def _only_names(predicate: Mention, question: str) -> bool:
+    """Whether the question is one subject, then the predicate, and otherwise says nothing."""
+    before, _, after = question.partition(predicate.text)
+    return (
+        before.count(THING) == 1
+        and not {THING, VALUE} & set(after)
+        and VALUE not in before
+        and not content(f"{before} {after}")
+    )

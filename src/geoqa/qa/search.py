@@ -1,6 +1,7 @@
 """Full-text search over a source's prose: 定义, and the other attributes that are sentences."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -42,11 +43,14 @@ def _grams(text: str) -> tuple[Ints, Ints]:
 class PassageIndex:
     def __init__(self, passages: Sequence[Triple]) -> None:
         self.passages = passages
+        self.rarity = lru_cache(maxsize=4096)(self._rarity)
         self.rows: dict[str, list[int]] = {}
         for row, (subject, _, _) in enumerate(passages):
             self.rows.setdefault(subject, []).append(row)
         grams, rows = _grams(
-            "\n".join(f"{fold(predicate)} {fold(text[:INDEXED_CHARS])}" for _, predicate, text in passages)
+            "\n".join(
+                f"{fold(name)} {fold(predicate)} {fold(text[:INDEXED_CHARS])}" for name, predicate, text in passages
+            )
         )
         entries = np.sort(grams << _ROW_BITS | rows)
         entries = entries[np.diff(entries, prepend=-1) > 0]
@@ -64,6 +68,12 @@ class PassageIndex:
             shared[is_pair, self._rows[start:end]] += weight
             total[is_pair] += weight
         return shared, total
+
+    def _rarity(self, word: str) -> float:
+        """The weight of its rarest character or pair."""
+        grams = _grams(word)[0]
+        counts = self._grams.searchsorted(grams, "right") - self._grams.searchsorted(grams)
+        return float(self._weights(grams, counts).max(initial=0.01))
 
     def _weights(self, grams: Ints, counts: Ints) -> Floats:
         # Scaled so that a gram in one passage weighs 1, in a graph of any size.

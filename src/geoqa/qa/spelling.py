@@ -32,19 +32,19 @@ def correct(typed: str, knowledge: Knowledge) -> str | None:
 @cache
 def homophones(char: str) -> frozenset[str]:
     syllables, chars = _sounds()
-    return frozenset(other for syllable in syllables.get(char, ()) for other in chars[syllable] if other != char)
+    return frozenset(chars.get(syllables.get(char, ""), ())) - {char}
 
 
 @cache
-def _sounds() -> tuple[dict[str, set[str]], dict[str, list[str]]]:
-    """Toneless syllables of the common characters, and back. Loaded at the first unknown name."""
+def _sounds() -> tuple[dict[str, str], dict[str, list[str]]]:
+    """The usual syllable of each common character, and the characters that can have each syllable, without tones."""
     # Importing pypinyin builds a word segmenter, which takes half a second. Only this table is needed.
     table = json.loads(distribution("pypinyin").locate_file("pypinyin/pinyin_dict.json").read_bytes())
     syllables, chars = {}, defaultdict(list)
     for char in shipped_vectors().rows:
         if len(char) == 1 and (readings := table.get(str(ord(char)))):
             toneless = unicodedata.normalize("NFD", readings).encode("ascii", "ignore").decode()
-            syllables[char] = set(toneless.split(",")[:2])
-            for syllable in syllables[char]:
+            syllables[char] = toneless.partition(",")[0]
+            for syllable in set(toneless.split(",")[:2]):
                 chars[syllable].append(char)
     return syllables, chars

@@ -140,6 +140,12 @@ def asked(generator: Generator, rng: Random) -> Asked:
     return Asked(Labelled(Masked("".join(each.text for each in pieces)), label, roles), concept, fits, names)
 
 
+def card_examples() -> list[Labelled]:
+    """The cards' questions whose right name is a written one, under its first concept."""
+    named = ((each, _by_name().get(bare(each.right[0]))) for each in card_questions() if each.right)
+    return [Labelled(Masked(from_card(each)[0]), _labels()[some[0]], []) for each, some in named if some]
+
+
 def from_card(question: CardQuestion) -> tuple[str, list[str], list[float]]:
     """The masked question, its card's names, and how well each fits."""
     parts = re.split(r"\{([EV])\d?\}", question.text)

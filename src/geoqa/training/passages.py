@@ -7,14 +7,15 @@ from geoqa.core.text import fold
 from geoqa.intent.labels import OUT_OF_SCOPE
 from geoqa.kg.starter import starter_files
 from geoqa.qa.knowledge import Knowledge
-from geoqa.qa.passages import candidates
+from geoqa.qa.operators.passage import Passage
+from geoqa.qa.passages import candidates, leaves_open
 from geoqa.qa.reader import Reader
 from geoqa.training.grading import scratch_store
-from geoqa.training.phrasebook import course_questions, split_of
+from geoqa.training.phrasebook import course_questions, quiz_questions, split_of
 from geoqa.training.questions import Generator
 from geoqa.training.train_judge import Judged
 
-UNANSWERABLE = 2_500
+UNANSWERABLE = 2_000
 
 
 async def passage_examples(out: Path, seed: int) -> tuple[list[Judged], list[Judged]]:
@@ -22,6 +23,7 @@ async def passage_examples(out: Path, seed: int) -> tuple[list[Judged], list[Jud
         graph = await store.graph()
         reader, knowledge = Reader(out if any(out.glob("*.onnx")) else None), Knowledge(graph.catalog)
         asked = [(each.text, each.key if each.predicate != "!" else "") for each in course_questions()]
+        asked += [(text, key) for text, key in quiz_questions() if key not in ("是", "否")]
         # A random predicate of a random entity is hardly ever in the graph's prose.
         generator, rng = Generator(knowledge, "train"), Random(seed)
         shares = {"End2Rel": 4, OUT_OF_SCOPE: 2, "reverse": 1, "superlative": 0.5, "definition": 0.5}
@@ -31,17 +33,23 @@ async def passage_examples(out: Path, seed: int) -> tuple[list[Judged], list[Jud
         for text, key in asked:
             tools = reader.tools(graph, knowledge)
             found = reader.understand(text, {}, tools)
-            # The judge sees only what the operators refuse. Those have trained on these very questions and refuse too
-            # few, so a share of the answered ones stays.
-            if (await found.reading.run(tools)).status == "answered" and not (key and rng.random() < 0.25):
+            # The judge sees only what the operators refuse or doubt. Those have trained on many of these very questions
+            # and refuse too few, so a share of the others stays.
+            if not leaves_open(found, await found.reading.run(tools)) and not (key and rng.random() < 0.15):
                 continue
             readings, features = candidates(found.parse, tools)
-            answers = [each.subjects[0] if each.described else each.text for each in readings]
-            right = [
-                bool(key) and (answer in (key, *knowledge.called(key)) if each.described else fold(key) in fold(answer))
-                for each, answer in zip(readings, answers, strict=True)
-            ]
+            right = [_fit(each, key.split("|") if key else [], text, knowledge) for each in readings]
             if readings:
                 (train if split_of(text) == "train" else dev).append(Judged(features, right))
         await store.aclose()
     return train, dev
+
+
+def _fit(reading: Passage, keys: list[str], question: str, knowledge: Knowledge) -> float:
+    (name,) = reading.subjects
+    is_the_answer = any(name in knowledge.called(key) or (key in name and 2 * len(key) >= len(name)) for key in keys)
+    if reading.described:
+        return is_the_answer
+    if is_the_answer and name not in question:  # the name itself is the better answer
+        return 0.2
+    return any(fold(key) in fold(reading.text) for key in keys)

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from random import Random
 from typing import Literal
 from zlib import crc32
@@ -67,17 +68,15 @@ class Concept:
 @cache
 def phrasings() -> dict[str, list[str]]:
     """Label -> its lines."""
-    paths = sorted((_DATA / "phrasings").iterdir(), key=lambda path: path.name)
-    return {path.name.removesuffix(".txt"): _lines(path.read_text("utf-8")) for path in paths}
+    return {path.name.removesuffix(".txt"): _lines(path.read_text("utf-8")) for path in _files("phrasings")}
 
 
 @cache
 def concepts() -> dict[str, list[Concept]]:
     """File name -> its predicates."""
-    paths = sorted((_DATA / "predicates").iterdir(), key=lambda path: path.name)
     return {
         path.name.removesuffix(".jsonl"): [Concept(**json.loads(line)) for line in _lines(path.read_text("utf-8"))]
-        for path in paths
+        for path in _files("predicates")
     }
 
 
@@ -109,8 +108,14 @@ class CourseQuestion:
 
 @cache
 def course_questions() -> list[CourseQuestion]:
-    paths = sorted((_DATA / "course").iterdir(), key=lambda path: path.name)
-    return [CourseQuestion(*line.split("\t")) for path in paths for line in _lines(path.read_text("utf-8"))]
+    return [CourseQuestion(*line.split("\t")) for path in _files("course") for line in _lines(path.read_text("utf-8"))]
+
+
+@cache
+def quiz_questions() -> list[tuple[str, str]]:
+    """Course questions with no marks, which only the judge of passages trains on, and the key of each."""
+    rows = (line.partition("\t") for path in _files("quiz") for line in _lines(path.read_text("utf-8")))
+    return [(text, key) for text, _, key in rows]
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,7 +131,7 @@ class CardQuestion:
 @cache
 def card_questions() -> list[CardQuestion]:
     questions, header = [], ""
-    for path in sorted((_DATA / "cards").iterdir(), key=lambda path: path.name):
+    for path in _files("cards"):
         for line in filter(None, path.read_text("utf-8").splitlines()):
             text, _, answers = line.partition("\t")
             if text.startswith("#"):
@@ -145,6 +150,10 @@ def politeness() -> list[str]:
 @cache
 def fillers(use: str) -> list[str]:
     return next(words for name, words in read_table("geoqa.training", "fillers.tsv") if name == use).split(" ")
+
+
+def _files(folder: str) -> list[Traversable]:
+    return sorted((_DATA / folder).iterdir(), key=lambda path: path.name)
 
 
 def _lines(text: str) -> list[str]:

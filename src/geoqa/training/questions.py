@@ -89,14 +89,14 @@ def starter_knowledge() -> Knowledge:
 
 
 class Generator:
-    """Questions of one split: its own phrasings, and its own entities.
+    """Questions of one split: its own phrasings, and its own entities. With no split, of all.
 
     Training also gets made-up names, and lexicons unlike the graph's, since the models will meet other graphs.
     """
 
-    def __init__(self, knowledge: Knowledge, split: Split) -> None:
+    def __init__(self, knowledge: Knowledge, split: Split | None) -> None:
         self._knowledge, self.split = knowledge, split
-        self._invents = split == "train"
+        self._invents = split in ("train", None)
         self._phrasings = {label: self._own(lines) for label, lines in phrasings().items()}
         self._phrasings = {label: lines for label, lines in self._phrasings.items() if lines}
         self.common = list(shipped_vectors().words)
@@ -107,7 +107,7 @@ class Generator:
         for name in self._names:
             by_type[index.types[name]].append(fold(name))
         for alias, (name, *_) in index.aliases.items():
-            if split_of(name) == split:
+            if self._owns(name):
                 by_type[index.types[name]].append(fold(alias))
         by_type.pop(PREDICATE, None)
         self._by_type = dict(by_type)
@@ -121,7 +121,7 @@ class Generator:
         self._concepts = written_concepts() + written["geology"] + 3 * frequent
         self._natural = defaultdict(list)
         for question in course_questions():
-            if split_of(question.text) == split:
+            if self._owns(question.text):
                 self._natural[question.label].append(question)
         self._having = {
             key: [each for each in self._concepts if getattr(each, key)] for key in ("names", "verbs", "adjectives")
@@ -175,7 +175,7 @@ class Generator:
                 pieces.append(Piece(text, slot, PREDICATE, bool(self._knowledge.spelt(text, "predicates"))))
             elif slot == "A" or not slot:
                 pieces.append(Piece(text, slot))
-            elif slot == "E" and (rng.random() < 0.5 or any(split_of(name) != self.split for name in names)):
+            elif slot == "E" and (rng.random() < 0.5 or not all(map(self._owns, names))):
                 pieces.append(self._thing(rng, slot))
             elif names:
                 pieces.append(
@@ -227,7 +227,10 @@ class Generator:
         return [Word(*bounds, kinds - set(TYPES) if untyped else kinds) for bounds, kinds in words.items() if kinds]
 
     def _own(self, lines: list[str]) -> list[str]:
-        return [line for line in lines if split_of(line) == self.split]
+        return list(filter(self._owns, lines))
+
+    def _owns(self, text: str) -> bool:
+        return self.split in (None, split_of(text))
 
     def _concept(self, rng: Random, key: str) -> Concept:
         if self._invents and key != "adjectives":

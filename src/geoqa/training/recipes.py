@@ -123,14 +123,8 @@ def text_schedule(rows: Sequence[tuple[str, str]]) -> Schedule:
 
 
 def matcher(out: Path, epochs: int | None, seed: int) -> float:
-    knowledge = starter_knowledge()
-    return train_matcher(
-        Generator(knowledge, "train"),
-        Generator(knowledge, "dev"),
-        out,
-        _adjusted(MATCHER, epochs, seed),
-        replace(JUDGE, epochs=8, seed=seed),
-    )
+    generator = Generator(starter_knowledge(), None)
+    return train_matcher(generator, out, _adjusted(MATCHER, epochs, seed), replace(JUDGE, epochs=6, seed=seed))
 
 
 def passage_judge(out: Path, epochs: int | None, seed: int) -> float:

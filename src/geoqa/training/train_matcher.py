@@ -13,24 +13,33 @@ from geoqa.training.train_intent import train_intent
 from geoqa.training.train_judge import Judged, train_judge
 
 QUESTIONS = 40_000  # an epoch
-JUDGED = 5_000
+JUDGED = 4_000
 CONFUSED = 5
 
 
-def train_matcher(train: Generator, dev: Generator, out: Path, schedule: Schedule, judging: Schedule) -> float:
+def train_matcher(generator: Generator, out: Path, schedule: Schedule, judging: Schedule) -> float:
+    """The CNN trains on every phrasing and on no card, so the cards show it as it is on new questions and names."""
+
     def draw(rng: Random) -> list[Labelled]:
-        return [pairs.asked(train, rng).example for _ in range(QUESTIONS)]
+        return [pairs.asked(generator, rng).example for _ in range(QUESTIONS)]
 
-    rng = Random(0)
-    held_out = [pairs.asked(dev, rng).example for _ in range(2_000)]
-    train_intent(draw, held_out, pairs.class_labels(), out / "concepts", schedule, pairs.tables(), wide=False, size=160)
-    return train_matcher_judge(train, dev, out, judging)
+    train_intent(
+        draw,
+        pairs.card_examples(),
+        pairs.class_labels(),
+        out / "concepts",
+        schedule,
+        pairs.tables(),
+        wide=False,
+        size=160,
+    )
+    return train_matcher_judge(generator, out, judging)
 
 
-def train_matcher_judge(train: Generator, dev: Generator, out: Path, schedule: Schedule) -> float:
+def train_matcher_judge(generator: Generator, out: Path, schedule: Schedule) -> float:
     comparer, rng, written = Comparer(out), Random(schedule.seed), pairs.classed()
 
-    def judged(generator: Generator) -> Judged:
+    def judged() -> Judged:
         question = pairs.asked(generator, rng)
         text, (names, fits) = question.example.question.text, pairs.candidates(question, generator, rng)
         likeliest = comparer.classify(text).shares[len(SPECIAL) :].argsort()[-CONFUSED:]
@@ -41,9 +50,7 @@ def train_matcher_judge(train: Generator, dev: Generator, out: Path, schedule: S
             [fit**0.4 if (fit := fits.get(name, 0)) > 0.5 else 0.6 * fit for name in names],
         )
 
-    # The CNN is surer of the phrasings that it trained on than it will be of users', so half come from the others.
-    generated = [judged(rng.choice([train, dev])) for _ in range(JUDGED)]
-    # The CNN never trains on the cards, so they show it as it is on new questions and new names.
+    generated = [judged() for _ in range(JUDGED)]
     cards: dict[bool, list[Judged]] = {True: [], False: []}
     for question in card_questions():
         text, names, fits = pairs.from_card(question)

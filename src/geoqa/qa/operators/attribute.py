@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import dropwhile, pairwise
 
 from geoqa.core.quantity import parse_quantity
 from geoqa.intent.labels import THING
@@ -12,7 +13,7 @@ from geoqa.qa.parse import Parse
 from geoqa.qa.predicates import Choice
 from geoqa.qa.reading import Operator, Outcome, Plans, Reading, Refusal, Tools
 from geoqa.qa.wording import listed, say, statements
-from geoqa.qa.words import WORDS
+from geoqa.qa.words import WORDS, asks
 
 SURE = 0.85  # a predicate this likely needs no rival looked for
 CLOSE = 1.5  # log-odds within which a second predicate is worth stating too
@@ -63,6 +64,8 @@ class Attribute(Reading):
             chain = await tools.graph.ancestors(self.subjects[0], self.predicates[:1])
             chosen = fitting(chain)
             return chosen, chain[: chain.index(chosen[-1]) + 1] if chosen else []
+        if all(tools.knowledge.other_branch(fact.object, self.class_) for fact in facts):
+            return [], []
         return facts, facts
 
 
@@ -80,9 +83,7 @@ def absent(name: str, what: str, intent: str = "End2Rel") -> Refusal:
 
 def _plan(parse: Parse, tools: Tools) -> Plans:
     mentions = linking.subjects(parse)
-    if len(mentions) > 1 and all(
-        parse.between(*pair) in WORDS["and"] for pair in zip(mentions, mentions[1:], strict=False)
-    ):
+    if len(mentions) > 1 and all(parse.between(*pair) in WORDS["and"] for pair in pairwise(mentions)):
         yield from _plan_for(mentions, parse, tools)
         return
     for mention in [each for each in mentions if each.names] or mentions[:1]:
@@ -106,13 +107,19 @@ def _plan_for(mentions: Sequence[Mention], parse: Parse, tools: Tools) -> Plans:
         predicates = tuple(dict.fromkeys(choice.predicate for choice in choices))
         intent = "End2Rel" if inverse else _INTENTS.get(predicates, "End2Rel")
         weight = share * linking.coverage(parse, [*mentions, *said], names, predicates, knowledge)
+        if (
+            predicates == (IS_A,) and not said
+        ):  # 哪几类 and 哪一类 sound alike to the matcher, and not to the classifier
+            weight *= 1 if IS_A[0] in parse.text and parse.labels["End2Rel"] > 0.5 else 0.3 + 0.7 * parse.labels["type"]
+        if hint and parse.labels["superlative"] > 0.5 and not linking.resembles(names[0], hint.text, knowledge):
+            weight *= 0.3  # 中国最大的盆地 is not how large 中国 is
         return weight, Attribute(names, predicates, intent, class_, inverse, parse.labels["count"] > 0.5, tuple(also))
 
     def missing(share: float, mention: Mention | None) -> tuple[float, Reading]:
         named = mention and not set(mention.predicates) & set(held) and len(mention.text) > 1
         return 1 - share, absent(listed(names), f"“{mention.typed}”" if mention and named else say("absent:asked"))
 
-    if len(said) > 1 and all(parse.between(*pair) in WORDS["and"] for pair in zip(said, said[1:], strict=False)):
+    if len(said) > 1 and all(parse.between(*pair) in WORDS["and"] for pair in pairwise(said)):
         firsts = [tools.chooser.rank(f"{THING}的{each.text}", held, [each])[:1] for each in said]
         shares = [first[0].share if first else 0.0 for first in firsts]
         if held:
@@ -120,12 +127,17 @@ def _plan_for(mentions: Sequence[Mention], parse: Parse, tools: Tools) -> Plans:
         yield missing(min(shares), said[shares.index(min(shares))])
         return
 
-    ranked = tools.chooser.rank(parse.sides(mentions), held, said)
+    question = parse.sides(mentions)
+    ranked = tools.chooser.rank(question, held, said)
+    if not said and asks(question, "where", "who") and not asks(question, "when", "number"):  # a date is no answer
+        ranked = list(dropwhile(lambda choice: choice.odds > -3 and knowledge.is_temporal(choice.predicate), ranked))
     share = ranked[0].share if ranked else 0.0
     if ranked:
         also = [each.predicate for each in ranked[1:2] if each.odds > max(0, ranked[0].odds - CLOSE)]
         yield offer(ranked[:1], share, also=also)
-    if share < SURE and len(names) == 1:
+    # Straight before a predicate, a name is its subject: 寒武纪的前一时代 is not the one that 寒武纪 precedes.
+    governs = any(each.start >= mentions[0].end and parse.between(mentions[0], each) in ("", "的") for each in said)
+    if share < SURE and len(names) == 1 and not governs:
         incoming = [each for each in knowledge.incoming(names[0]) if each != IS_A]
         for best in tools.chooser.rank(parse.sides([hint] if hint else [], mentions), incoming, said)[:1]:
             yield offer([best], 0.9 * best.share, inverse=True)

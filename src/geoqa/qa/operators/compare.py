@@ -7,10 +7,11 @@ from dataclasses import dataclass, field, replace
 
 from geoqa.core.quantity import DATE, TIME, Quantity, is_span_of_time, parse_quantity
 from geoqa.core.text import fold
-from geoqa.kg.model import DEFINITION, IS_A, Fact
+from geoqa.kg.model import IS_A, Fact, Triple
 from geoqa.qa import linking
 from geoqa.qa.knowledge import Knowledge
 from geoqa.qa.mentions import Mention
+from geoqa.qa.operators.passage import Passage
 from geoqa.qa.operators.select import Group, read_group
 from geoqa.qa.parse import Parse
 from geoqa.qa.reading import Operator, Outcome, Plans, Reading, Refusal, Tools
@@ -140,7 +141,7 @@ class Among(Reading):
     by: Measure = Measure()
     group: Group = Group()  # noqa: RUF009 (frozen)
     count: bool = False
-    claimant: str = field(default="", compare=False)  # the member whose 定义 claims the first place
+    claim: Triple | None = field(default=None, compare=False)  # a sentence that gives one member the first place
 
     async def run(self, tools: Tools) -> Outcome:
         knowledge, group = tools.knowledge, self.group
@@ -159,9 +160,9 @@ class Among(Reading):
             return self._ahead(ranking) if ranking else _INCOMPARABLE
         # Numbers for a few members prove little: the first may be among those that have none.
         sparse = not ranking or (members is not None and 2 * len(ranking.scores) < len(members))
-        if sparse and self.claimant:
-            facts = await tools.graph.outgoing([self.claimant], [DEFINITION])
-            return Outcome("answered", say("described", name=self.claimant) + statements(facts), [self.claimant], facts)
+        if self.claim and (sparse or (ranking and self.claim[0] not in ranking.winners() and not self.by.said)):
+            name, predicate, text = self.claim
+            return await Passage((name,), (predicate,), text=text, described=True).run(tools)
         if not ranking or (sparse and len(ranking.scores) < FEWEST):
             return _INCOMPARABLE
         winners = ranking.winners()
@@ -182,13 +183,13 @@ class Among(Reading):
         return Outcome("answered", text, [str(len(names))] if self.count else names, ranking.about([name, *names]))
 
 
-def _claimant(parse: Parse, hint: Mention, word: str, knowledge: Knowledge) -> str:
-    """The one member of the class whose 定义 calls it the first, in the question's own scope and measure."""
+def _claim(parse: Parse, hint: Mention, word: str, knowledge: Knowledge) -> Triple | None:
+    """The sentence that calls one member of the class the first, in the question's own scope and measure."""
     places = [
         each for each in parse.mentions if each.is_thing and each is not hint and each.text not in WORDS["everywhere"]
     ]
     if len(places) > 1:
-        return ""
+        return None
     scopes = [form for each in places for form in (each.text, *map(fold, each.names))] or sorted(WORDS["everywhere"])
     claim = re.compile(
         say(
@@ -199,9 +200,9 @@ def _claimant(parse: Parse, hint: Mention, word: str, knowledge: Knowledge) -> s
             kind=re.escape(hint.text) + "?" * (len(hint.text) == 2),  # 湖泊 is often just 湖
         )
     )
-    definitions = ((name, knowledge.definition(name)) for name in knowledge.members(linking.class_of(hint, knowledge)))
-    names = [name for name, text in definitions if word in text and claim.search(fold(text))]
-    return names[0] if len(names) == 1 else ""
+    members = knowledge.members(linking.class_of(hint, knowledge))
+    found = [each for each in knowledge.prose(members) if f"最{word}" in each[2] and claim.search(fold(each[2]))]
+    return found[0] if len({name for name, _, _ in found}) == 1 else None
 
 
 def _measures(
@@ -213,21 +214,28 @@ def _measures(
     timed = direction in ("earlier", "later")
     measurable = [each for each in held if (_tells_time(each, knowledge) if timed else knowledge.quantities(each))]
     said = parse.playing("predicate")
+    if plain := timed and not said and _says_only_when(parse, word):
+        # What has a geological age is as old as that, whenever people named or found it.
+        measurable = [each for each in measurable if _is_an_age(each, knowledge)] or measurable
     ranked = tools.chooser.rank(parse.sides(masked, values), measurable, said) if degree else []
     predicates = tuple(
         each.predicate for each in ranked[:FALLBACKS] if each is ranked[0] or (each.share > 0.5 and not said)
     )
     share = ranked[0].share if ranked else 0.0
-    if timed and ranked and not said and knowledge.quantities(ranked[0].predicate):
-        share = max(share, 0.7 if _says_only_when(parse, word) else 0.0)
+    if plain and ranked and (knowledge.quantities(predicates[0]) or _is_an_age(predicates[0], knowledge)):
+        share = max(share, 0.7)
     return share, Measure(predicates, direction, word, bool(said))
 
 
 def _tells_time(predicate: str, knowledge: Knowledge) -> bool:
     """By a date or an age, or perhaps by leading to a unit of time."""
-    if dimensions := knowledge.dimensions(predicate):
-        return not is_span_of_time(predicate) and (DATE in dimensions or TIME in dimensions)
+    if knowledge.dimensions(predicate):
+        return knowledge.is_temporal(predicate) and not is_span_of_time(predicate)
     return predicate != IS_A and knowledge.leads_on(predicate)
+
+
+def _is_an_age(predicate: str, knowledge: Knowledge) -> bool:
+    return TIME in knowledge.dimensions(predicate) or predicate in WORDS["ages"]
 
 
 def _says_only_when(parse: Parse, word: str) -> bool:
@@ -274,14 +282,14 @@ def _plan_among(parse: Parse, tools: Tools, rivals: Sequence[Mention]) -> Plans:
     covered = linking.coverage(
         parse, [*used, *rivals, *places, *parse.playing("predicate")], [class_], by.predicates, knowledge, aside=0.25
     )
-    claimant = _claimant(parse, hint, by.word, knowledge) if hint and by.word and not names else ""
-    if claimant and share * weight * covered < 0.5:
+    claim = _claim(parse, hint, by.word, knowledge) if hint and by.word and not names else None
+    if claim and share * weight * covered < 0.5:
         share, weight, covered, by, group = 0.8, 1.0, 1.0, replace(by, predicates=()), Group(class_)
     if not (class_ or hint or parse.playing("predicate")):  # with neither a class nor a measure, it is a guess
         covered *= 0.25 if len(parse.mentions) > len(rivals) else 0.5
     yield (
         share * weight * covered,
-        Among(names, by.predicates, by=by, group=group, count=parse.labels["count"] > 0.5, claimant=claimant),
+        Among(names, by.predicates, by=by, group=group, count=parse.labels["count"] > 0.5, claim=claim),
     )
     yield 1 - share * weight, Refusal(names, text=say("incomparable"))
 

@@ -41,7 +41,7 @@ def read_condition(
     *,
     alone: bool,
 ) -> tuple[float, Condition]:
-    """`held` are the predicates that it could be said of. Unless `alone`, each value has its own predicate, before it."""
+    """`held` are the predicates that it could be said of. Unless `alone`, each value follows its own predicate."""
     knowledge, said = tools.knowledge, parse.playing("predicate")
     text = parse.sides(subjects, values)
     if not alone:

@@ -48,7 +48,7 @@ class Group:
         for condition in self.conditions:
             facts, borderline = await _meeting(condition, tools)
             facts = self.narrowed(facts, tools.knowledge)
-            # Unsaid, it is the predicate under which most of the group have the value: 红色的矿物 asks for 颜色, not 条痕.
+            # Unsaid, it is the predicate that most often has the value: 红色的矿物 asks for 颜色, not 条痕.
             predicate = max(condition.predicates, key=Counter(fact.predicate for fact in facts).__getitem__, default="")
             facts = [fact for fact in facts if fact.predicate == predicate]
             doubtful += [fact.subject for fact in facts if fact.object in borderline]
@@ -143,7 +143,9 @@ def read_group(
     knowledge = tools.knowledge
     hint = linking.class_hint(parse, values)
     class_ = linking.class_of(hint, knowledge)
-    weight, conditions = 1.0, []
+    # A class word that the graph lacks is a hint. One that it defines, and gives no members, has none to choose from.
+    empty = hint and not class_ and any(map(knowledge.definition, hint.names)) and not knowledge.names_a_kind(hint.text)
+    weight, conditions = 0.25 if empty else 1.0, []
     for mention in values:
         if mention.is_thing and not mention.values:
             linking.entity(mention, knowledge)

@@ -108,28 +108,12 @@ async def _check_class(name: str, class_: str, tools: Tools) -> Finding:
             True, [fact for fact in facts if fact.object == class_ or class_ in knowledge.ancestors(fact.object)]
         )
     direct = [fact for fact in facts if fact.subject == name]
-    branch = _other_branch(name, class_, knowledge)
+    branch = knowledge.other_branch(name, class_)
     linked = branch and any(class_ in (fact.subject, fact.object) for fact in await tools.graph.around(name))
     if not branch or linked or class_ in knowledge.definition(name):
         return Finding(None, direct)
     path = [fact for fact in facts if fact.object == branch or branch in knowledge.ancestors(fact.object)]
     return Finding(False, path, say("other_branch", name=name, branch=branch, kind=class_))
-
-
-def _other_branch(name: str, class_: str, knowledge: Knowledge) -> str:
-    """The widest class of the entity that forks away from `class_`, provided that no entity belongs to both.
-
-    Classifications cross (氧化物矿物 and 造岩矿物), and a shared member is how the graph shows it.
-    """
-    above = {class_, *knowledge.ancestors(class_)}
-    if name in above or not (len(above) > 1 or knowledge.is_class(class_)):
-        return ""
-    overlapping = {each for member in knowledge.members(class_) for each in knowledge.ancestors(member)}
-    for branch in reversed(knowledge.ancestors(name)):
-        parents = knowledge.parents(branch)
-        if branch not in above and (not parents or above.intersection(parents)) and branch not in overlapping:
-            return branch
-    return ""
 
 
 @dataclass(frozen=True)
