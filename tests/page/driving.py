@@ -2,6 +2,7 @@
 
 import csv
 import io
+from itertools import pairwise
 from urllib.parse import quote
 
 from playwright.sync_api import expect
@@ -15,6 +16,7 @@ IMAGE = "<img src=x onerror=alert(1)>"
 AWKWARD = 'a"]#&?+/%山'
 CITATION = "<script>alert(1)</script>区调报告"
 MEMBERS = [f"第{number}号硅酸盐" for number in range(30)]
+ANCESTRY = ["恐龙", "爬行动物", "脊椎动物", "动物"]
 
 GRAPH = [
     ("石英", "属于", "矿物", "GENT", "GENT", ""),
@@ -30,6 +32,8 @@ GRAPH = [
     (AWKWARD, "位于", "constructor", "GARE", "constructor", ""),
     ("黄山（安徽）", "海拔", "1864米", "GARE", "", ""),
     ("黄山（湖北）", "海拔", "800米", "GARE", "", ""),
+    *((lower, "属于", upper, "BENT", "BENT", "") for lower, upper in [*pairwise(ANCESTRY), ("恐龙", "动物")]),
+    ("动物", "捕食", "动物", "BENT", "BENT", ""),
     *((member, "属于", "矿物", "GENT", "GENT", "") for member in MEMBERS),
 ]
 

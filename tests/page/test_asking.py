@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.page.driving import (
     ADMIN,
+    ANCESTRY,
     AWKWARD,
     CITATION,
     IMAGE,
@@ -143,6 +144,15 @@ def test_a_crowded_graph_is_whole_and_legible(visit, device):
         assert fits_the_width(page)
     press(turn, "显示其余 28 条")
     expect(turn.locator("tbody tr")).to_have_count(32)
+
+
+def test_ancestors_run_downwards_and_a_loop_can_be_drawn(visit):
+    canvas = open_graph(ask(visit(**PHONE), "恐龙的知识推理是什么"))
+    nodes = canvas.evaluate(NODES)
+    assert [each["text"] for each in sorted(nodes, key=lambda node: node["y1"])] == ANCESTRY
+    assert len({round(each["x1"] + each["w"] / 2) for each in nodes}) == 1
+    tap(canvas, "动物")
+    expect(canvas).to_have_attribute("aria-label", "关系图：4 个节点，5 条事实")
 
 
 def test_a_failure_is_no_refusal_and_can_be_retried(visit):

@@ -137,6 +137,22 @@ def test_candidates_are_marked_edited_accepted_and_rejected(admin, service, data
     service.client.delete("/admin/sources/文本抽取", params={"purge": True}).raise_for_status()
 
 
+def test_a_pasted_text_and_a_dropped_document_become_candidates(admin, service):
+    page = admin("review")
+    field, sentences = page.get_by_label("粘贴一段文字"), page.locator(".candidates blockquote")
+    field.fill(field.get_attribute("placeholder"))
+    press(page, "抽取事实")
+    expect(sentences.locator("mark", has_text="白云岩")).to_be_visible()
+    drop(page, "<u>报告.txt", "马鞍山铁矿位于安徽省东部，矿体平均厚度12米。")
+    expect(page.locator(".candidates")).to_contain_text("<u>报告.txt")
+    drop(page, "scan.pdf", "%PDF-1.7 and nothing more")
+    expect(page.get_by_role("alert")).to_contain_text("scan.pdf")
+    page.get_by_label("全选").check()
+    press(page, f"丢弃 {sentences.count()} 条")
+    expect(sentences).to_have_count(0)
+    assert names(service) == {SOURCE}
+
+
 def test_questions_reach_the_admin_who_labels_and_erases_them(visit, admin, service):
     service.client.delete("/admin/questions").raise_for_status()
     asking, flagged = visit(), "<u>鄂西石的定义是什么"

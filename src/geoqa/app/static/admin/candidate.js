@@ -10,7 +10,7 @@ const HUES = { new: "rock", duplicate: "place", conflict: "process" };
 
 /** Nothing is ticked for the reviewer, except by an edit. `edits` outlives the row. */
 export function candidateRow(candidate, edits) {
-  const { id, sentence, object, mark, existing, confidence, document } = candidate;
+  const { id, sentence, object, mark, existing, confidence, document, page } = candidate;
   const box = h("input", { type: "checkbox", "aria-label": words.pick(PARTS.map((part) => candidate[part]).join(" ")) });
   const field = (part, place) => {
     const oninput = ({ target }) => {
@@ -22,7 +22,7 @@ export function candidateRow(candidate, edits) {
   const fields = PARTS.map(field);
   const at = sentence.indexOf(object); // a candidate's offsets are into its document
   const quoted = at < 0 ? sentence : [sentence.slice(0, at), h("mark", {}, object), sentence.slice(at + object.length)];
-  const details = joined(mark === "conflict" && words.existing(existing), words.confidence(confidence), document);
+  const details = joined(mark === "conflict" && words.existing(existing), words.confidence(confidence), document, page && words.page(page));
   const body = [h("div.triple", {}, fields), h("blockquote", {}, quoted), h("p.small", {}, badge(words.marks[mark], HUES[mark]), details)];
   return {
     view: h("li", {}, h("label.tick", {}, box), h("div.what", {}, body)),

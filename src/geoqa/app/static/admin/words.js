@@ -104,6 +104,7 @@ export const words = {
   marks: { new: "新事实", duplicate: "图谱已有", conflict: "与图谱冲突" },
   existing: (values) => `图谱中是：${values.join("、")}`,
   confidence: (fraction) => `把握 ${Math.round(100 * fraction)}%`,
+  page: (number) => `第 ${number} 页`,
   all: "全选",
   pick: (fact) => `选择：${fact}`,
   into: "加入数据源",

@@ -51,9 +51,10 @@ export class Drawing {
       if (this.has(fact)) continue;
       this.#drawn.add(key(fact));
       const [from, to] = [fact.subject, fact.object].map((text) => this.#node(text, fact.predicate, types));
-      const ends = [from.id(), to.id()].sort();
-      if (!this.#links.has(`${ends}`)) this.#links.set(`${ends}`, { ends, evidence, facts: [] });
-      this.#links.get(`${ends}`).facts.push({ from: from.id(), predicate: fact.predicate });
+      const ends = [from.id(), to.id()];
+      const pair = String([...ends].sort());
+      if (!this.#links.has(pair)) this.#links.set(pair, { ends, evidence, facts: [] });
+      this.#links.get(pair).facts.push({ from: from.id(), predicate: fact.predicate });
     }
     if (evidence) {
       // What a node says counts for more than what is said of it, so that a line of ancestors starts at its foot.
@@ -133,11 +134,14 @@ export class Drawing {
 /** One line for all the facts between two nodes. A branch of the tree runs from the parent, whichever way they do. */
 function edge(link, places) {
   const [source, target] = places.get(link.ends[0]).parent === link.ends[1] ? [...link.ends].reverse() : link.ends;
-  const branch = places.get(target).parent === source;
+  const [start, end] = [places.get(source), places.get(target)];
+  const branch = end.parent === source;
   const [forwards, backwards] = [true, false].map((way) => link.facts.some(({ from }) => (from === source) === way));
-  const label = caption(link, source, Math.sign(places.get(target).x - places.get(source).x), branch);
+  const label = caption(link, source, Math.sign(end.x - start.x), branch);
   const offset = 14 + measured(label, FONT - 2) / 2;
-  return { data: { source, target, label, offset, branch, forwards, backwards, evidence: link.evidence } };
+  const inTheWay = ({ x, y }) => x === start.x && x === end.x && (y - start.y) * (y - end.y) < 0;
+  const bent = !branch && [...places.values()].some((each) => each.parent || inTheWay(each)); // across a tree, or past a rung
+  return { data: { source, target, label, offset, branch, bent, forwards, backwards, evidence: link.evidence } };
 }
 
 /** Branches share their start, where no arrowhead could be told from another's, so their words carry the arrows. */
@@ -214,7 +218,8 @@ function style() {
       "taxi-turn-min-distance": 1,
       "taxi-radius": 8,
     },
-    "edge[!branch]": { label: "data(label)", "curve-style": "unbundled-bezier", "control-point-distances": 60, "line-style": "dashed" },
+    "edge[!branch]": { label: "data(label)", "curve-style": "bezier" },
+    "edge[?bent]": { "curve-style": "unbundled-bezier", "control-point-distances": 120, "line-style": "dashed" },
     "edge[?forwards]": { "target-arrow-shape": "triangle" },
     "edge[?backwards][!branch]": { "source-arrow-shape": "triangle" },
     "edge[?evidence]": { ...line("accent"), width: 1.5, color: colour("accent") },
