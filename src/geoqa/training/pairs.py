@@ -15,7 +15,16 @@ from geoqa.kg.model import DEFINITION, IS_A
 from geoqa.ner.lexicon import PREDICATE
 from geoqa.qa.knowledge import bare
 from geoqa.training.examples import Labelled
-from geoqa.training.phrasebook import BLANK, CardQuestion, Concept, concept_named, concepts, fillers, written_concepts
+from geoqa.training.phrasebook import (
+    BLANK,
+    CardQuestion,
+    Concept,
+    card_questions,
+    concept_named,
+    concepts,
+    fillers,
+    written_concepts,
+)
 from geoqa.training.questions import Generator, Piece, Question
 
 _SHARES = {
