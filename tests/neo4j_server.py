@@ -24,7 +24,7 @@ from geoqa.kg.engine import Neo4jAddress
 
 VERSION = "5.26.30"
 # A server that lives for a minute spends more on optimising its code than it gets back.
-SHORT_LIVED = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xms512m", "-XX:-BytecodeVerificationRemote")
+SHORT_LIVED = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xms512m")
 
 _POM = f"""<project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>

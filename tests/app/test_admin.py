@@ -11,13 +11,13 @@ from fastapi import FastAPI
 from fastapi.testclient import TestClient
 from pydantic import SecretStr
 
-from geoqa.app import api
+from geoqa.app import problems
 from geoqa.app.admin import mount_admin
 from geoqa.app.admin_auth import admin_token
 from geoqa.app.services import Services, Worker
 from geoqa.app.settings import Settings
 from geoqa.core import limits
-from geoqa.core.errors import GeoqaError, InvalidInputError
+from geoqa.core.errors import InvalidInputError
 from geoqa.kg.embedded import EmbeddedEngine
 
 FACTS = "subject,predicate,object\n石英,硬度,7\n石英,属于,矿物\n"
@@ -25,7 +25,7 @@ FACTS = "subject,predicate,object\n石英,硬度,7\n石英,属于,矿物\n"
 
 def client_of(settings: Settings) -> Iterator[TestClient]:
     store = settings.open_store(starter=False)
-    app = FastAPI(exception_handlers={GeoqaError: api._refused})
+    app = FastAPI(exception_handlers=problems.HANDLERS)
     mount_admin(app, Services(settings, store, None, Worker(store)))
     with TestClient(app, headers={"Authorization": f"Bearer {admin_token(settings)}"}) as client:
         yield client
