@@ -12,7 +12,9 @@ from geoqa.extract.inputs import TOPIC
 from geoqa.extract.sentences import Line, Sentence, sentences_of
 
 _NEW_TOPIC = 0.3
-_PARAGRAPH_DECAY = 0.93  # a topic that is not named again is a little less sure in each paragraph
+_SHORT_FORM = 4  # characters at least
+# A topic that is not named again is less sure after each paragraph, and after each sentence that states nothing.
+_PARAGRAPH_DECAY, _DIGRESSION_DECAY = 0.93, 0.9
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +27,7 @@ def extract(
     model: Infobox, lines: Iterable[Line], subject: str | None = None, document: str = "", least: float = CONFIDENCE
 ) -> Iterator[Candidate]:
     """`subject` is the topic at the start of every paragraph, until a sentence names another."""
-    topic = given = _Topic((subject or "").strip())
+    topic = given = _Topic((subject or "").encode(errors="replace").decode().strip())
     if len(given.name) > limits.NAME_CHARS:
         raise TooLargeError(f"A subject has at most {limits.NAME_CHARS:,} characters.")
     seen: set[tuple[str, str, str]] = set()
@@ -35,6 +37,8 @@ def extract(
         if sentence.opens or len(seen) > 1000:
             seen.clear()
         entries = list(model.entries(topic.name, sentence.text))
+        if not entries and topic.name != given.name:
+            topic = _Topic(topic.name, topic.confidence * _DIGRESSION_DECAY)
         named = {
             entry.value: _named(sentence.text, entry, given if given.name else topic)
             for entry in entries
@@ -57,7 +61,8 @@ def _named(text: str, entry: Entry, known: _Topic) -> _Topic:
     """Where the sentence spells the known topic out, its bounds are surer than the model's."""
     start, end = entry.value
     at = text.find(known.name, max(start - len(known.name) + 1, 0)) if known.name else -1
-    if 0 <= at <= start and at + len(known.name) >= end:
+    shortened = end - start >= _SHORT_FORM and known.name.startswith(text[start:end])  # 石碌铁矿 for 石碌铁矿床
+    if shortened or (0 <= at <= start and at + len(known.name) >= end):
         return _Topic(known.name)
     # The square root, because the pointer to a subject has already paid for the same doubt.
     return _Topic(text[start:end].strip(), entry.confidence**0.5)

@@ -83,7 +83,7 @@ class Prose:
                     self._rules["kind"].append(f"{lead}{of}[{kind}@{IS_A}]")
             elif predicate in self._rules["narrative"]:
                 self._rules["narration"].append(value)
-            elif len(value) <= _SHORT_VALUE and not re.search("[，；、和或]", value):
+            elif len(value) <= _SHORT_VALUE and not re.search("[，；、和或与及夹]", value):
                 values[predicate, _numeric(value)].append(value)
         for predicate, numeric in values:
             self._copied[numeric] += [predicate] * (predicate not in self._rules["verbal_predicates"])

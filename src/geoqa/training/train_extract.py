@@ -123,7 +123,7 @@ def trained(
 
 
 def _batches(examples: list[Example], tokens: int, rng: Random) -> list[list[Example]]:
-    """Of a few shapes only: the processor's bfloat16 kernels are compiled anew for each, which is slower than they run."""
+    """Of a few shapes only: a bfloat16 kernel is compiled for each shape, which takes longer than running it."""
     rng.shuffle(examples)
     batches = []
     for width, group in groupby(sorted(examples, key=_width), _width):
