@@ -36,6 +36,9 @@ def test_follow_ups(ask, turns, values):
     [
         (["石英的硬度是多少", "那黄铜矿呢"], "unknown_entity"),
         (["石英的硬度是多少", "黄铜矿的密度是多少"], "unknown_entity"),
+        (["石英的颜色是什么", "阿巴拉岩的硬度是多少"], "unknown_entity"),
+        (["石英的颜色是什么", "辉锑矿有多硬"], "unknown_entity"),
+        (["石英的颜色是什么", "辉锑矿是什么"], "unknown_entity"),
         (["石英的硬度是多少", "它的熔点呢"], "no_data"),
         (["黄山的海拔是多少", "今天天气怎么样"], "out_of_scope"),
         (["它的密度是多少"], "ambiguous"),

@@ -44,6 +44,38 @@ def test_the_papers_and_a_courses_questions(ask_starter, question, intent, value
     assert "模型编写" in reply.answer
 
 
+@pytest.mark.parametrize(
+    ("question", "values"),
+    [
+        ("泥盆纪和石炭纪哪个早", ["泥盆纪"]),  # by their ages, not by the years in which they were named
+        ("地壳里含量最多的元素", ["氧"]),
+        ("我国最大的沙漠", ["塔克拉玛干沙漠"]),
+        ("最高的山是哪座", ["珠穆朗玛峰"]),
+        ("石灰岩有什么用", stored("石灰岩", "用途")),
+        ("加里东运动发生在什么时候", ["早古生代"]),
+        ("始祖鸟是在哪里发现的", ["德国"]),
+        ("菊石化石的英文名", stored("菊石", "英文名")),
+    ],
+)
+def test_questions_with_a_tempting_wrong_answer(ask_starter, question, values):
+    assert ask_starter(question).values == values
+
+
+@pytest.mark.parametrize(
+    ("question", "wrong"),
+    [
+        ("我国最大的盆地", stored("中国", "面积")[0]),
+        ("古生代最后一个纪", "中生代"),
+        ("地应力有哪几种", "应力"),
+        ("冈瓦纳古陆包括哪些大陆", "联合古陆"),
+        ("电气石达到宝石级叫什么", "钻石"),
+        ("指甲能划动石膏吗", "石膏岩"),
+    ],
+)
+def test_a_nearby_fact_is_not_passed_off_as_the_answer(ask_starter, question, wrong):
+    assert wrong not in ask_starter(question).values
+
+
 def test_a_count_is_the_length_of_the_list(ask_starter):
     for kind in ("硫化物矿物", "断层", "变质岩", "高原"):
         assert ask_starter(f"{kind}有几种").values == [str(len(ask_starter(f"{kind}有哪些").values))]

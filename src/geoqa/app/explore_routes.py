@@ -48,7 +48,7 @@ def explore_routes(services: Services) -> APIRouter:
             await graph.confirm()  # most of these run no query, which would show a replica its catalog to be old
             return await look(graph, answerer.knowledge(graph))
 
-        return await answerer._on_current_graph(confirmed)
+        return await answerer.on_current_graph(confirmed)
 
     @router.get("/complete", summary="Complete the name or predicate that a half-typed question ends in")
     async def complete(

@@ -195,7 +195,8 @@ def _table(heading: str, lines: list[str], empty: str) -> Iterator[str]:
 
 def _open() -> tuple["Settings", "Usage"]:
     from geoqa.app.settings import Settings
+    from geoqa.qa.reader import Reader
     from geoqa.usage.desk import Usage
 
     settings = Settings()
-    return settings, Usage(settings.data_dir, settings.keep_questions_days, settings.model_dir)
+    return settings, Usage(settings.data_dir, settings.keep_questions_days, lambda: Reader(settings.model_dir))

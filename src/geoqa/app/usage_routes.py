@@ -61,7 +61,7 @@ class Queue:
 def mount_usage(app: FastAPI, services: Services) -> Record:
     """Returns what /ask calls with each question and its reply."""
     settings = services.settings
-    usage = Usage(settings.data_dir, settings.keep_questions_days, settings.model_dir)
+    usage = Usage(settings.data_dir, settings.keep_questions_days, lambda: services.answerer.reader)
     recorder = Recorder(usage.log, enabled=settings.keep_questions)
 
     def flush() -> None:

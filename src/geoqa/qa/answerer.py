@@ -28,7 +28,7 @@ ATTEMPTS = 4  # a question is answered again if an upload lands while it runs
 
 class Answerer:
     def __init__(self, store: Store, model_dir: Path | None = None) -> None:
-        self._reader = Reader(model_dir)
+        self.reader = Reader(model_dir)
         self._store = store
         self._knowledge = store.on_catalog = lru_cache(maxsize=2)(Knowledge)
 
@@ -37,13 +37,13 @@ class Answerer:
             raise TooLargeError(f"The question has {len(question)} characters; the limit is {limits.QUESTION_CHARS}.")
         if not fold(question):
             raise InvalidInputError("The question is empty.")
-        return await self._on_current_graph(partial(self._answer, question, context))
+        return await self.on_current_graph(partial(self._answer, question, context))
 
     def knowledge(self, graph: Graph) -> Knowledge:
         return self._knowledge(graph.catalog)
 
     async def check_store(self) -> None:
-        await self._on_current_graph(Graph.confirm)
+        await self.on_current_graph(Graph.confirm)
 
     async def warm_up(self) -> None:
         """So that the first question does not wait for the graph to load."""
@@ -51,7 +51,7 @@ class Answerer:
         for question in suggest(Refusal(), None, knowledge)[:1]:
             await self.ask(question[: limits.QUESTION_CHARS])
 
-    async def _on_current_graph(self, action: Callable[[Graph], Awaitable[T]]) -> T:
+    async def on_current_graph(self, action: Callable[[Graph], Awaitable[T]]) -> T:
         for _ in range(ATTEMPTS):
             try:
                 return await action(await self._store.graph())
@@ -60,8 +60,8 @@ class Answerer:
         raise StoreUnavailableError("The graph keeps changing. Ask again in a moment.")
 
     async def _answer(self, question: str, context: Context | None, graph: Graph) -> Reply:
-        tools = self._reader.tools(graph, self.knowledge(graph))
-        as_sent = self._reader.understand(question, {}, tools)
+        tools = self.reader.tools(graph, self.knowledge(graph))
+        as_sent = self.reader.understand(question, {}, tools)
         found, outcome = await self._follow_up(as_sent, context, tools) or await self._run(as_sent, tools)
         await graph.confirm()  # a refusal, too, must come from the current graph
         lap("store")
@@ -72,14 +72,14 @@ class Answerer:
     async def _run(self, found: Found, tools: Tools) -> tuple[Found, Outcome]:
         """Where the operators find no fact, or doubt it, the graph's prose may still say it."""
         outcome = await found.reading.run(tools)
-        if leaves_open(found, outcome) and (passage := self._reader.judge.best(found.parse, tools)):
+        if leaves_open(found, outcome) and (passage := self.reader.judge.best(found.parse, tools)):
             return passage, await passage.reading.run(tools)
         return found, outcome
 
     async def _follow_up(self, as_sent: Found, context: Context | None, tools: Tools) -> tuple[Found, Outcome] | None:
         for rewrite in dialogue.rewrites(as_sent, context, tools.knowledge) if context else ():
             if 0 < len(fold(rewrite.text)) <= 2 * limits.QUESTION_CHARS:
-                found = self._reader.understand(rewrite.text, rewrite.pinned, tools)
+                found = self.reader.understand(rewrite.text, rewrite.pinned, tools)
                 if not rewrite.tentative:
                     return await self._run(found, tools)
                 if (outcome := await found.reading.run(tools)).status == "answered":

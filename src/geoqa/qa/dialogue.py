@@ -10,7 +10,9 @@ from geoqa.ner.lexicon import PREDICATE
 from geoqa.qa import linking
 from geoqa.qa.beam import Found
 from geoqa.qa.knowledge import Knowledge
+from geoqa.qa.parse import Parse
 from geoqa.qa.reading import Outcome, Refusal
+from geoqa.qa.search import content
 from geoqa.qa.words import WORDS
 
 REMEMBERED = 8
@@ -64,8 +66,9 @@ def rewrites(alone: Found, context: Context, knowledge: Knowledge) -> Iterator[R
     if brief and things and things[0].names and not _may_be_predicate(things[0].text, context, knowledge):
         if parse.labels["same"] > 0.4 and context.after + context.before:
             yield Rewrite(context.before + things[0].typed + context.after)
-    elif context.subjects and (brief or (refused and not any(each.names for each in parse.playing("subject")))):
+    elif context.subjects and (brief or (refused and not _has_own_subject(parse))):
         rest = f"的{parse.mentions[0].typed}" if brief else parse.question.original.lstrip("那么")
+        rest = "的" + rest if not brief and parse.playing("subject") else rest
         sure = (
             any(each.type == PREDICATE for each in parse.mentions) and not things and parse.labels[OUT_OF_SCOPE] < 0.5
         )
@@ -75,6 +78,12 @@ def rewrites(alone: Found, context: Context, knowledge: Knowledge) -> Iterator[R
             yield _about("", _referents("several", context)[0], rest, tentative=True)
         if brief and things and parse.labels["same"] > 0.4:
             yield Rewrite(context.before + things[0].typed + context.after)
+
+
+def _has_own_subject(parse: Parse) -> bool:
+    """An unknown word alone may be a predicate of the last subject. With something asked of it, it is a new subject."""
+    named = parse.playing("subject")
+    return any(each.names for each in named) or bool(named and content(parse.sides(named)))
 
 
 def _may_be_predicate(word: str, context: Context, knowledge: Knowledge) -> bool:

@@ -108,8 +108,11 @@ class _Search:
         self._class = linking.class_of(hint, tools.knowledge)
         self._others = [each for each in parse.mentions if each.is_thing and each not in (subject, hint)]
         # A sentence must name what the question is about, whether or not the graph has that as an entity.
+        describes = parse.labels["describe"] >= 0.3
         self._topics = [
-            each for each in parse.playing("subject") if each is not subject and parse.labels["describe"] < 0.3
+            each
+            for each in self._others
+            if (each.names and len(each.text) > 2 if describes else parse.role(each) == "subject")
         ]
         text = parse.text
         for mention in filter(None, (subject, hint)):

@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from itertools import islice
 
 from geoqa.core.text import fold
-from geoqa.kg.model import DEFINITION, IS_A
 from geoqa.qa.dialogue import Context
 from geoqa.qa.knowledge import Knowledge
 from geoqa.qa.reading import Reading, Refusal
-from geoqa.qa.wording import say
+from geoqa.qa.wording import say, wording_for
 
 COUNT = 3
 
@@ -19,7 +18,7 @@ def suggest(reading: Reading, context: Context | None, knowledge: Knowledge) -> 
     for name in reading.subjects[:1]:
         if knowledge.has(name):
             others = [each for each in knowledge.outgoing(name) if each not in reading.predicates]
-            return [_question(name, each) for each in others[:COUNT]] or [say("ask:entity", name=name)]
+            return [_question(name, each) for each in others[:COUNT]] or [say("neighbours", name=name)]
     names: Iterable[str] = knowledge.examples
     if isinstance(reading, Refusal) and reading.status == "unknown_entity":
         names = [*knowledge.names_like(fold(reading.mention)), *names]
@@ -27,6 +26,4 @@ def suggest(reading: Reading, context: Context | None, knowledge: Knowledge) -> 
 
 
 def _question(name: str, predicate: str) -> str:
-    return say(
-        f"ask:{predicate}" if predicate in (DEFINITION, IS_A) else "ask:predicate", name=name, predicate=predicate
-    )
+    return say(wording_for("ask", predicate), name=name, predicate=predicate)

@@ -14,6 +14,11 @@ def say(key: str, **parts: object) -> str:
     return _WORDINGS[key].format(**parts)
 
 
+def wording_for(use: str, predicate: str) -> str:
+    """The key of a predicate's own wording, or of the one for any predicate."""
+    return key if (key := f"{use}:{predicate}") in _WORDINGS else use
+
+
 def listed(values: Iterable[str], most: int = LISTED) -> str:
     items = [value.rstrip("。") for value in dict.fromkeys(values)]
     text = ("；" if any("，" in item or "、" in item or "：" in item for item in items) else "、").join(items[:most])
@@ -37,7 +42,7 @@ def statements(facts: Sequence[Fact]) -> str:
         groups[fact.subject, fact.predicate].append(fact)
     sentences = [
         say(
-            key if (key := f"fact:{predicate}") in _WORDINGS else "fact",
+            wording_for("fact", predicate),
             subject=subject,
             predicate=predicate,
             objects=objects(some),

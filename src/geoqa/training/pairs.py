@@ -222,7 +222,7 @@ def _rivals(generator: Generator, rng: Random, text: str, concept: Concept | Non
 
 
 def _sides(pieces: Sequence[Piece], label: str, swapped: bool) -> list[Piece]:
-    """The question with the fact's subject and object masked. A class stands for its members where no subject is named."""
+    """The question with the fact's two ends masked. A class stands for its members where no subject is named."""
     subject, object_ = (labels.VALUE, labels.THING) if swapped else (labels.THING, labels.VALUE)
     slots = {piece.slot for piece in pieces}
     masks = {"E": subject} | ({} if label == "End2Rel" else {"V": object_, "N": object_})

@@ -1,9 +1,11 @@
 """Everything that is kept about use, in one data folder."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from geoqa.core.errors import NotFoundError
+from geoqa.qa.reader import Reader
 from geoqa.usage.labels import Labels
 from geoqa.usage.log import QuestionLog
 from geoqa.usage.queue import LabelQueue
@@ -15,10 +17,10 @@ class Erased:
 
 
 class Usage:
-    def __init__(self, data_dir: Path, days: int, model_dir: Path | None) -> None:
+    def __init__(self, data_dir: Path, days: int, reader: Callable[[], Reader]) -> None:
         self.log = QuestionLog(data_dir, days)
         self.labels = Labels(data_dir)
-        self.queue = LabelQueue(self.log, self.labels, model_dir)
+        self.queue = LabelQueue(self.log, self.labels, reader)
 
     def erase(self, question: str | None) -> Erased:
         """One question goes from everywhere, its label too. Without one, all counts and flags go, and labels stay."""

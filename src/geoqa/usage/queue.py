@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from pathlib import Path
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -37,8 +36,8 @@ class _Read:
 
 
 class LabelQueue:
-    def __init__(self, log: QuestionLog, labels: Labels, model_dir: Path | None) -> None:
-        self._log, self._labels, self._model_dir = log, labels, model_dir
+    def __init__(self, log: QuestionLog, labels: Labels, reader: Callable[[], Reader]) -> None:
+        self._log, self._labels, self._reader = log, labels, cache(reader)
         self._cache: tuple[Knowledge, Callable[[str], _Read]] | None = None
 
     def next(self, graph: Graph, knowledge: Knowledge, limit: int, strategy: str = "mixed") -> list[Queued]:
@@ -73,24 +72,21 @@ class LabelQueue:
             rows += [row for row in listed if row.count and key_of(row.question) not in labelled][:size]
         return rows
 
-    @cached_property
-    def _reader(self) -> Reader:
-        return Reader(self._model_dir)
-
     def _reading(self, graph: Graph, knowledge: Knowledge) -> Callable[[str], _Read]:
         """Remembered until the graph changes, since the queue is fetched again after every few labels."""
+        reader = self._reader()
 
         @lru_cache(maxsize=2 * (sum(POOL.values()) + RECENT_LABELS))
         def read(question: str) -> _Read:
-            parse = self._reader.understand(question, {}, self._reader.tools(graph, knowledge)).parse
+            parse = reader.understand(question, {}, reader.tools(graph, knowledge)).parse
             shares = [parse.labels[label] for label in CHOICES]
             total = sum(shares) or 1
             return _Read(masked(parse.text, parse.mentions).text.rstrip(CLOSING), [share / total for share in shares])
 
-        cache = self._cache
-        if cache is None or cache[0] is not knowledge:
-            cache = self._cache = knowledge, read
-        return cache[1]
+        kept = self._cache
+        if kept is None or kept[0] is not knowledge:
+            kept = self._cache = knowledge, read
+        return kept[1]
 
 
 def _queued(row: Counted, read: _Read) -> Queued:

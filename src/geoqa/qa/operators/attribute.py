@@ -136,9 +136,9 @@ def _plan_for(mentions: Sequence[Mention], parse: Parse, tools: Tools) -> Plans:
         also = [each.predicate for each in ranked[1:2] if each.odds > max(0, ranked[0].odds - CLOSE)]
         yield offer(ranked[:1], share, also=also)
     # Straight before a predicate, a name is its subject: 寒武纪的前一时代 is not the one that 寒武纪 precedes.
-    governs = any(each.start >= mentions[0].end and parse.between(mentions[0], each) in ("", "的") for each in said)
-    if share < SURE and len(names) == 1 and not governs:
-        incoming = [each for each in knowledge.incoming(names[0]) if each != IS_A]
+    incoming = [each for each in knowledge.incoming(names[0]) if each != IS_A]
+    after = parse.text[mentions[0].end :].removeprefix("的")
+    if share < SURE and len(names) == 1 and not after.startswith((*incoming, *(each.text for each in said))):
         for best in tools.chooser.rank(parse.sides([hint] if hint else [], mentions), incoming, said)[:1]:
             yield offer([best], 0.9 * best.share, inverse=True)
             share = max(share, best.share)
