@@ -1,5 +1,7 @@
 """`geoqa train` and `geoqa eval`."""
 
+import atexit
+import gc
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from importlib.util import find_spec
@@ -37,6 +39,7 @@ def register(app: typer.Typer) -> None:
 def _needs_torch() -> None:
     if not all(map(find_spec, ("torch", "onnxscript", "safetensors", "tqdm"))):
         raise InvalidInputError('Training needs the `train` extra: in a clone of geoqa, run pip install ".[train]".')
+    atexit.register(gc.unfreeze)  # torch's extensions print a page of warnings if their objects are never freed
 
 
 def _trained(score: float, out: Path) -> None:

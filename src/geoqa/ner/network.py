@@ -16,7 +16,7 @@ from torch.nn.functional import cross_entropy, embedding, linear, pad
 from geoqa.core.models import PADDING, UNKNOWN
 from geoqa.ner.crf import crf_loss
 from geoqa.ner.features import GRAMS, LETTERS, WITHIN
-from geoqa.ner.lattice import BEGIN, END, INSIDE, LONGEST_WORD, Lattice
+from geoqa.ner.lattice import BEGIN, END, INSIDE, Lattice
 from geoqa.ner.recurrence import Plan, Recurrence, rows_of
 
 LENGTHS = 12  # longer words share one length embedding
@@ -27,11 +27,10 @@ GRAM_WIDTH, LETTER_WIDTH, FILTERS = 32, 16, 32
 @dataclass(frozen=True)
 class Sizes:
     embedding: int = 64
-    hidden: int = 72
+    hidden: int = 64
     dropout: float = 0.25
     forget: float = 0.0  # the share of tokens, and of bigrams, that lose their trained vector in a training step
     split: float = 0.0  # the weight of the auxiliary losses on a tag's parts
-    margin: float = 0.0  # what O gains inside an entity in training; it trades precision for recall
     shared: bool = True  # whether tags share weights through their parts
 
 
@@ -221,9 +220,7 @@ class LatticeLstmCrf(nn.Module):
         padded = np.full(emissions.shape[:2], -1)
         for row, some in zip(padded, tags, strict=True):
             row[: len(some)] = some
-        wanted, outside = torch.from_numpy(padded).to(emissions.device), emissions.shape[2] - 1
-        if self.sizes.margin:
-            emissions = emissions + pad((wanted < outside)[..., None] * self.sizes.margin, (outside, 0))
+        wanted = torch.from_numpy(padded).to(emissions.device)
         total = crf_loss(emissions, wanted, self.transitions())
         if self.sizes.split:
             guesses = self.guess_parts(states).flatten(0, 1).split(self.part_counts, 1)
@@ -273,14 +270,12 @@ class Scanned(nn.Module):
         weighted, weights = arriving.chunk(2, -1)
         own = enter.exp()
         # c = sum(alpha_w c_w) + alpha c~, with alpha a softmax over the link gates and i; with no word, a plain LSTM.
-        cell = torch.where(
-            weights > 0, (weighted + own * candidate) / (weights + own), forget * cell + enter * candidate
-        )
+        plain = forget * cell + enter * candidate
+        cell = plain + weights.sign() * ((weighted + own * candidate) / (weights + own) - plain)
         return output * cell.tanh(), cell
 
-    def word_cell(self, gates: Tensor, hidden: Tensor, cell: Tensor) -> Tensor:
+    def word_cell(self, gates: Tensor, link: Tensor, hidden: Tensor, cell: Tensor) -> Tensor:
         """What words send to their last character: (2, words, 2 hidden)."""
-        gates, link = gates.split([3 * self.network.hidden, self.network.hidden], -1)
         enter, forget, candidate = (gates + hidden @ self.network.word_state).chunk(3, -1)
         word = forget.sigmoid() * cell + enter.sigmoid() * candidate.tanh()
         weight = (link + word @ self.network.link_cell).sigmoid().exp()
@@ -302,21 +297,25 @@ class Scanned(nn.Module):
         char_gates = read @ network.char_in + network.char_bias
         char_gates = torch.stack([char_gates[0], char_gates[1].flip(0)], 1)[:, :, None]  # (length, 2, 1, 4 hidden)
         links = read[bounds.T.flip(0)] @ network.link_in + network.link_bias  # a word closes at its far end
-        word_gates = torch.cat([words @ network.word_in + network.word_bias, links], 2)
-        word_gates = torch.stack([word_gates[0][slots[:, 0]], word_gates[1][slots[:, 1]]], 1)  # (length, 2, slots, ·)
-        delays = torch.arange(1, torch.sym_min(chars.shape[0], LONGEST_WORD) + 1)
-        # (length, 2, delay, slots): which later step each slot's word reaches
-        routes = ((bounds[:, 1] - bounds[:, 0])[slots][:, :, None] == delays[:, None]).float()
+        word_gates, links = (  # (length, 2, slots, ·)
+            torch.stack([embedding(slots[:, way], each[way]) for way in range(2)], 1)
+            for each in (words @ network.word_in + network.word_bias, links)
+        )
+        spans = bounds[:, 1] - bounds[:, 0]
+        longest = spans.max().clamp(min=2).item()
+        torch._check(longest >= 2)
+        delays = torch.arange(1, longest + 1)
+        routes = (spans[slots][:, :, None] == delays[:, None]).float()  # (length, 2, delay, slots): where a word ends
 
         def step(carry: tuple[Tensor, ...], inputs: tuple[Tensor, ...]) -> tuple[tuple[Tensor, ...], Tensor]:
             hidden, cell, waiting = carry
             hidden, cell = self.char_cell(inputs[0], hidden, cell, waiting[:, :1])
-            sent = self.word_cell(inputs[1], hidden, cell)
-            return (hidden, cell, pad(waiting, (0, 0, -1, 1)) + inputs[2] @ sent), hidden.clone()
+            sent = self.word_cell(inputs[1], inputs[2], hidden, cell)
+            return (hidden, cell, pad(waiting, (0, 0, -1, 1)) + inputs[3] @ sent), hidden.clone()
 
         zeros = (torch.zeros(2, 1, network.hidden), torch.zeros(2, 1, network.hidden))
         start = (*zeros, torch.zeros(2, delays.shape[0], 2 * network.hidden))
-        _, states = scan(step, start, (char_gates, word_gates, routes))  # (length, 2, 1, hidden)
+        _, states = scan(step, start, (char_gates, word_gates, links, routes))  # (length, 2, 1, hidden)
         states = torch.cat([states[:, 0, 0], states[:, 1, 0].flip(0)], 1)
         if not network.intent:
             return (network.emissions(states),)

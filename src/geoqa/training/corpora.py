@@ -63,7 +63,7 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
 
 
 def warn_of_lines(path: Path, lines: Sequence[int], what: str) -> None:
-    if lines:
+    if lines := list(dict.fromkeys(lines)):
         more = f" and {len(lines) - LINES_NAMED} more" * (len(lines) > LINES_NAMED)
         listed = ", ".join(map(str, lines[:LINES_NAMED]))
         logger.warning("%s, line%s %s%s: %s.", printable(path.name), "s" * (len(lines) > 1), listed, more, what)

@@ -3,7 +3,8 @@
 import json
 import logging
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import onnx
 import torch
 from torch import Tensor, nn
 
+from geoqa.core.errors import InvalidInputError
 from geoqa.core.models import FORMAT
 
 
@@ -18,7 +20,8 @@ def export(
     network: nn.Module, example: Mapping[str, tuple[Tensor, tuple[int, ...]]], card: Mapping[str, Any], path: Path
 ) -> None:
     """Write PATH.onnx and PATH.json. `example` maps each input to a tensor and its axes of free size."""
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    for name in "torch.onnx", "torch.export":  # they log attempts that they recover from, and raise real failures
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     with warnings.catch_warnings(), torch.no_grad():
         warnings.simplefilter("ignore")
         program = torch.onnx.export(
@@ -32,9 +35,25 @@ def export(
     assert program is not None
     model = program.model_proto
     _strip(model.graph)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.with_suffix(".onnx").write_bytes(model.SerializeToString())
-    path.with_suffix(".json").write_text(json.dumps({"format": FORMAT, **card}, ensure_ascii=False) + "\n", "utf-8")
+    files = {
+        ".onnx": model.SerializeToString(),
+        ".json": json.dumps({"format": FORMAT, **card}, ensure_ascii=False).encode() + b"\n",
+    }
+    with writing(path.parent):  # both drafts first, so that a full disk leaves the folder's last model whole
+        for suffix, content in files.items():
+            path.with_suffix(f"{suffix}.partial").write_bytes(content)
+        for suffix in files:
+            path.with_suffix(f"{suffix}.partial").replace(path.with_suffix(suffix))
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[None]:
+    """Makes the folder, and turns a failure to write there into a plain error."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise InvalidInputError(f"{folder} cannot be written: {error.strerror}. Give another --out.") from error
 
 
 def _strip(graph: onnx.GraphProto) -> None:

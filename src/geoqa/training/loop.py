@@ -6,13 +6,16 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from random import Random
+from tempfile import TemporaryFile
 from typing import TypeVar
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 from tqdm import tqdm
+
+from geoqa.training.export import writing
 
 logger = logging.getLogger(__name__)
 
@@ -47,6 +50,8 @@ def fit(
     `examples` gives one epoch. `loss` is also told how far training has come, from 0 to 1. `data` identifies the
     training data: a checkpoint of other data or another schedule is ignored.
     """
+    with writing(checkpoint.parent):  # now, not after the first epoch
+        TemporaryFile(dir=checkpoint.parent).close()
     torch.set_flush_denormal(True)
     device = "cuda" if torch.cuda.is_available() else "cpu"
     network.to(device)
@@ -63,7 +68,7 @@ def fit(
             done = (len(scores) + step / len(batches)) / schedule.epochs
             optimiser.param_groups[0]["lr"] = schedule.rate * min(done * 40, 1.02 - done)
             optimiser.zero_grad()
-            with precision(schedule, device):
+            with _precision(schedule, device):
                 cost = loss(batch, done)
             cost.backward()  # type: ignore[no-untyped-call]
             nn.utils.clip_grad_norm_(trained, 5.0, foreach=True)
@@ -80,7 +85,7 @@ def fit(
     return max(scores)
 
 
-def precision(schedule: Schedule, device: str) -> torch.autocast:
+def _precision(schedule: Schedule, device: str) -> torch.autocast:
     native = torch.cuda.is_bf16_supported(False) if device == "cuda" else torch.cpu._is_avx512_bf16_supported()
     return torch.autocast(device, torch.bfloat16, enabled=schedule.bfloat16 and native)
 
@@ -120,9 +125,9 @@ def _save(
     tensors = {
         f"{group}/{name}": tensor.contiguous() for group, some in groups.items() for name, tensor in some.items()
     }
-    path.parent.mkdir(parents=True, exist_ok=True)
-    save_file(tensors, partial := path.with_suffix(".partial"), {"run": run, "scores": json.dumps(scores)})
-    partial.replace(path)
+    with writing(path.parent):
+        path.with_suffix(".partial").write_bytes(save(tensors, {"run": run, "scores": json.dumps(scores)}))
+        path.with_suffix(".partial").replace(path)
 
 
 def _resume(

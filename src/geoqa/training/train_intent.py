@@ -70,13 +70,17 @@ class ClassifierTrainer:
         scores, roles = self.network(*self.inputs(batch))
         return cross_entropy(scores, self.wanted(batch), label_smoothing=0.02) + role_loss(roles, batch)
 
+    def scores(self, batch: Sequence[Labelled]) -> Tensor:
+        shares: Tensor = self.network(*self.inputs(batch))[0]
+        return shares
+
     def length(self, example: Labelled) -> int:
         return len(self.coding.tokens(example.question.text))
 
     def accuracy(self, examples: Sequence[Labelled]) -> float:
         right = 0
         for batch in scoring_batches(examples, self.length):
-            best = self.network(*self.inputs(batch))[0].argmax(1).tolist()
+            best = self.scores(batch).argmax(1).tolist()
             right += sum(self.labels[found] == each.label for found, each in zip(best, batch, strict=True))
         return right / len(examples)
 
