@@ -3,8 +3,10 @@ from random import Random
 
 import pytest
 import torch
+from torchcrf import CRF
 
 from geoqa.core.models import Alphabet
+from geoqa.ner.crf import crf_loss
 from geoqa.ner.lattice import OUTERMOST, LatticeBuilder, scan_inputs
 from geoqa.ner.lexicon import Word
 from geoqa.ner.network import LatticeLstmCrf, Scanned, Sizes
@@ -61,3 +63,13 @@ def test_the_loss_is_the_likelihood_among_valid_tag_sequences(network):
     scores = torch.tensor([path_score(tags, emissions, moves, 2) for tags in valid])
     expected = scores.logsumexp(0) - path_score(gold, emissions, moves, 2)
     assert network.loss([lattice], [gold]).item() == pytest.approx(expected.item(), abs=1e-3)
+
+
+def test_the_crf_agrees_with_pytorch_crf_in_values_and_gradients():
+    torch.manual_seed(0)
+    tags, oracle = torch.tensor([[0, 2, 1, 3], [1, 3, -1, -1], [2, -1, -1, -1]]), CRF(4, batch_first=True)
+    emissions, moves = torch.randn(3, 4, 4, requires_grad=True), torch.randn(4, 4, requires_grad=True)
+    scores = {"transitions": moves, "start_transitions": moves[-1], "end_transitions": moves[:, -1]}
+    theirs = -torch.func.functional_call(oracle, scores, (emissions, tags.clamp(min=0), tags >= 0))
+    ours = crf_loss(emissions, tags, moves)
+    torch.testing.assert_close(*([each, *torch.autograd.grad(each, [emissions, moves])] for each in (ours, theirs)))

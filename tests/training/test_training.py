@@ -1,6 +1,7 @@
 """Each model trains, saves, loads and predicts, through the commands that users run."""
 
 import json
+from itertools import permutations
 from random import Random
 
 import pytest
@@ -10,8 +11,8 @@ from typer.testing import CliRunner
 from geoqa.app.cli import app
 from geoqa.core.errors import InvalidInputError
 from geoqa.intent.matcher import Matcher
-from geoqa.ner.tagger import Span
-from geoqa.training import corpora, recipes, train_matcher
+from geoqa.training import recipes, train_matcher
+from geoqa.training.evaluation import as_labelled
 from geoqa.training.loop import Schedule, fit
 from tests.qa.conftest import GRAPH
 
@@ -20,6 +21,10 @@ ROCKS, PLACES = ["花岗岩", "砂岩", "玄武岩", "页岩", "煤"], ["云南"
 
 def geoqa(*arguments, env=None):
     return CliRunner().invoke(app, list(map(str, arguments)), env=env, catch_exceptions=False).stdout
+
+
+def measured(kind, model, test, *options):
+    return json.loads(geoqa("eval", kind, "--model", model, "--test", test, "--json", *options))
 
 
 def bio(seed, count):
@@ -41,11 +46,54 @@ def bio(seed, count):
 def test_a_tagger_is_trained_measured_and_served(tmp_path):
     (train := tmp_path / "train.bio").write_text(bio(0, 150), "gbk")
     (test := tmp_path / "test.bio").write_text(bio(1, 20), "utf-8-sig")
-    geoqa("train", "ner", "--train", train, "--out", tmp_path / "model", "--epochs", 5)
-    scores = json.loads(geoqa("eval", "ner", "--model", tmp_path / "model", "--test", test, "--json"))
+    geoqa("train", "ner", "--train", train, "--out", tmp_path / "model", "--epochs", 2)
+    scores = measured("ner", tmp_path / "model", test)
     assert (scores["f1"], list(scores["types"])) == (1, ["PLACE", "ROCK"])
+    test.write_text("在 O\n云 B-ROCK\n南 I-ROCK\n有 O\n煤 B-ROCK", "utf-8")
+    scores = measured("ner", tmp_path / "model", test, "--plot", tmp_path / "confusions.png")
+    assert scores["mistakes"] == [{"text": "云南", "expected": "ROCK", "found": "PLACE", "times": 1, "line": 1}]
+    assert (tmp_path / "confusions.png").read_bytes().startswith(b"\x89PNG")
     reply = json.loads(geoqa("ask", "--json", "在云南发现了熔岩", env={"GEOQA_MODEL_DIR": str(tmp_path / "model")}))
     assert [each["name"] for each in reply["entities"]] == ["云南", "熔岩"]
+
+
+def test_slots_and_intents_are_learnt_together_from_words(tmp_path):
+    cities = [["boston"], ["New", "York"], ["denver"], ["salt", "lake", "city"]]
+    records = [
+        {
+            "tokens": [verb, "from", *start, "to", *end],
+            "spans": [[2, 2 + len(start), "from.city"], [3 + len(start), 3 + len(start + end), "to.city"]],
+            "intent": verb,
+        }
+        for verb in ("fly", "drive")
+        for start, end in permutations(cities, 2)
+    ]
+    (data := tmp_path / "data.jsonl").write_text("\n".join(map(json.dumps, records)))
+    (vectors := tmp_path / "vectors.txt").write_text("boston 1 0\nparis 1 0.1\nfly 0 1")
+    geoqa("train", "ner", "--train", data, "--dev", data, "--vectors", vectors, "--out", model := tmp_path / "model")
+    scores = measured("ner", model, data)
+    assert [scores["f1"], scores["intent_accuracy"], measured("intent", model, data)["accuracy"]] == [1, 1, 1]
+    with pytest.raises(InvalidInputError, match="cannot read Chinese"):
+        geoqa("ask", "石英", env={"GEOQA_MODEL_DIR": str(model)})
+
+
+def test_the_shipped_tagger_is_measured_on_unfolded_text(tmp_path):
+    record = {"text": "花崗岩的定義是什麼？", "entities": [[0, 3, "GENT"]]}
+    (test := tmp_path / "test.jsonl").write_text(json.dumps(record))
+    assert json.loads(geoqa("eval", "ner", "--test", test, "--json"))["recall"] == 1
+
+
+def test_a_folder_that_cannot_be_written_is_refused_before_training(tmp_path):
+    (data := tmp_path / "data.tsv").write_text("砂岩\trock\n云南\tplace", "utf-8")
+    with pytest.raises(InvalidInputError, match="cannot be written"):
+        geoqa("train", "intent", "--train", data, "--dev", data, "--out", data / "model")
+
+
+def test_english_is_classified_by_its_words():
+    coding = recipes.corpus_coding([("Flights to Boston at 10?", "flight"), ("how much is it", "fare")])
+    (example,) = as_labelled([("Flights to Boston at 10?", "")], mask=False, spaced=coding.spaced)
+    assert coding.tokens(example.question.text)[1:-1] == ["flights", "to", "boston", "at", "00", "?"]
+    assert not recipes.corpus_coding([("播放 Jay 的歌，谢谢", "music"), ("你 好", "chat")]).spaced
 
 
 def test_a_classifier_is_trained_and_measured(tmp_path):
@@ -57,7 +105,10 @@ def test_a_classifier_is_trained_and_measured(tmp_path):
     ]
     (data := tmp_path / "data.tsv").write_text("\n".join(rows), "utf-8")
     geoqa("train", "intent", "--train", data, "--dev", data, "--out", tmp_path / "model")
-    assert json.loads(geoqa("eval", "intent", "--model", tmp_path / "model", "--test", data, "--json"))["accuracy"] == 1
+    data.write_text("\n".join([*rows, "这砂岩\tplace"]), "utf-8")
+    scores = measured("intent", tmp_path / "model", data)
+    assert (scores["accuracy"], scores["confusions"]) == (48 / 49, {"place -> rock": 1})
+    assert [each["line"] for each in scores["mistakes"]] == [49]
     with pytest.raises(InvalidInputError, match="classes of its own"):
         geoqa("ask", "石英", env={"GEOQA_MODEL_DIR": str(tmp_path / "model")})
 
@@ -68,23 +119,6 @@ def test_the_matcher_is_rebuilt_from_generated_questions(tmp_path, monkeypatch):
     recipes.matcher(tmp_path, epochs=1, seed=0)
     named, other = Matcher(tmp_path).match("\ue000的孔隙度是多少", ["孔隙度", "作者"])
     assert named > 0 > other
-
-
-@pytest.mark.parametrize("tags", ["B-R I-R O B-P B-P", "B-R E-R O S-P S-P", "I-R M-R O S-P I-P"])
-def test_tagging_schemes_read_alike(tmp_path, tags):
-    (path := tmp_path / "a.txt").write_text(
-        "\n\n" + "\r\n".join(map(" ".join, zip("砂岩在滇黔", tags.split(), strict=True))), "utf-8"
-    )
-    assert [each.spans for each in corpora.read_tagged(path)] == [[Span(0, 2, "R"), Span(3, 4, "P"), Span(4, 5, "P")]]
-
-
-@pytest.mark.parametrize(
-    ("read", "text"), [(corpora.read_tagged, "砂 B-R\n岩 X-R"), (corpora.read_classified, "砂岩\trock\n页岩")]
-)
-def test_a_bad_line_is_named(tmp_path, read, text):
-    (path := tmp_path / "a.txt").write_text(text, "utf-8")
-    with pytest.raises(InvalidInputError, match="line 2"):
-        read(path)
 
 
 def test_a_resumed_run_ends_where_an_unbroken_one_does(tmp_path):

@@ -111,7 +111,7 @@ def read_numbered_classified(path: Path) -> list[tuple[int, str, str]]:
         elif tabs:
             text, _, label = line.strip().rpartition("\t")
         else:
-            *cells, label = next(csv.reader([line[: 10 * SENTENCE_TOKENS].rstrip(", ")]))
+            *cells, label = next(csv.reader([line[: 10 * SENTENCE_TOKENS].rstrip(", ")])) or [""]
             text = ",".join(cells)
         if not fold(text) or not label.strip():
             form = '"text" and "label"' if as_json else "a text, a tab and a class"
