@@ -90,7 +90,18 @@ def test_statements_use_indexes_even_when_planned_on_a_tiny_graph(neo4j_address:
     with blocking_driver(neo4j_address) as driver, driver.session(database=neo4j_address.database) as session:
         for statement in *statements, cypher.WRITE_RELATIONS, cypher.WRITE_ATTRIBUTES, *cypher.DELETE_VERSION:
             plan = str(session.run(f"CYPHER replan=force EXPLAIN {statement}").consume().plan)
-            assert "IndexSeek" in plan and "Scan" not in plan, statement
+            assert "Seek" in plan and "Scan" not in plan, statement
+
+
+def test_text_that_would_split_a_batch_is_refused(neo4j_address: Neo4jAddress, tmp_path: Path) -> None:
+    """Readers clean it away, but a backup is not read by them."""
+    store = open_store(tmp_path, neo4j_address, starter=False)
+    table, report = read(tmp_path, "s,p,o\n石英,硬度,7")
+    for separator in cypher.ROW_END, cypher.CELL_END:
+        with pytest.raises(InvalidInputError, match="control character"):
+            store.put_table("a", replace(table, objects=[f"7{separator}8"]), report)
+    assert not store.engine.versions()
+    store.close()
 
 
 async def test_a_frozen_server_is_reported_and_recovered_from(

@@ -101,17 +101,21 @@ GENERATION = "OPTIONAL MATCH (g:GeoqaStore {id: 1}) RETURN g.generation AS gener
 VERSIONS = "MATCH (c:GeoqaChunk) RETURN DISTINCT c.version"
 WRITE_CHUNK = "CREATE (:GeoqaChunk {version: $version, n: $n, chunks: $chunks, data: $data})"
 READ_CHUNKS = "MATCH (c:GeoqaChunk {version: $version}) RETURN c.data, c.chunks ORDER BY c.n"
-WRITE_ENTITIES = (
-    "UNWIND range(0, size($names) - 1) AS i CREATE (:GeoqaEntity {version: $version, name: $names[i], type: $types[i]})"
+# A batch of rows is one string: the driver takes longer to pack a million values than the server takes to split them.
+ROW_END, CELL_END = "\x1e", "\x1f"
+_EACH_ROW = r"UNWIND split($rows, '\u001e') AS row WITH split(row, '\u001f') AS cell "
+WRITE_ENTITIES = (  # name, type
+    f"{_EACH_ROW}CREATE (n:GeoqaEntity {{version: $version, name: cell[0], type: cell[1]}}) RETURN collect(id(n))"
 )
-_EACH_FACT = "UNWIND range(0, size($rows) - 1) AS i MATCH (s:GeoqaEntity {version: $version, name: $subjects[i]}) "
-_EDGE = "{name: $predicates[i], n: $rows[i], citation: $citations[i]}"
-WRITE_RELATIONS = (
-    f"{_EACH_FACT}MATCH (o:GeoqaEntity {{version: $version, name: $objects[i]}}) CREATE (s)-[:REL {_EDGE}]->(o)"
+# An id is quicker than the index. The version is checked too, since the ids of deleted nodes are used again.
+_ENTITY = "MATCH ({0}:GeoqaEntity) WHERE id({0}) = toInteger(cell[{1}]) AND {0}.version = $version "
+_EDGE = "{name: cell[1], n: toInteger(cell[3]), citation: nullIf(cell[4], '')}"
+WRITE_RELATIONS = (  # the subject's id, predicate, the object's id, row number, citation
+    f"{_EACH_ROW}{_ENTITY.format('s', 0)}WITH cell, s {_ENTITY.format('o', 2)}CREATE (s)-[:REL {_EDGE}]->(o)"
 )
-WRITE_ATTRIBUTES = (
-    f"{_EACH_FACT}CREATE (s)-[:HAS {_EDGE}]->"
-    "(:GeoqaValue {version: $version, key: coalesce($keys[i], $objects[i]), value: $objects[i]})"
+WRITE_ATTRIBUTES = (  # the subject's id, predicate, value, row number, citation, key
+    f"{_EACH_ROW}{_ENTITY.format('s', 0)}"
+    f"CREATE (s)-[:HAS {_EDGE}]->(:GeoqaValue {{version: $version, key: cell[5], value: cell[2]}})"
 )
 _IN_BATCHES = "IN TRANSACTIONS OF 10000 ROWS"
 DELETE_VERSION = (

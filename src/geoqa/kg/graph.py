@@ -113,7 +113,8 @@ class Graph:
         # A remote store is asked once in any case, so a question's first look-up always goes to it.
         result = self._memo.get(key) if self.queries or not self._view.remote else None
         if result is None:
-            before, placed, cut = len(self.queries), {}, False
+            before, cut = len(self.queries), False
+            placed: dict[tuple[int, int], Fact] = {}
             for anchor in anchors:
                 lookup = self._lookup(anchor, names, predicates)
                 hits = await self._view.select(lookup, self.queries) if lookup.names else []

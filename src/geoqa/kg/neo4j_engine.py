@@ -6,13 +6,13 @@ import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import neo4j
 from neo4j.exceptions import ClientError, ServiceUnavailable, SessionExpired, TransientError
 
 from geoqa.core import limits
-from geoqa.core.errors import GeoqaError, StoreUnavailableError
+from geoqa.core.errors import GeoqaError, InvalidInputError, StoreUnavailableError
 from geoqa.kg import cypher
 from geoqa.kg.engine import Hit, Lookup, Neo4jAddress, Progress, StaleCatalogError
 from geoqa.kg.manifest import Manifest
@@ -26,8 +26,6 @@ _CHUNK_BYTES = 1 << 20
 _BATCH_ROWS = 10_000
 _BATCH_CHARS = 2_000_000
 _SCHEMA_ATTEMPTS = 5
-
-_Row = TypeVar("_Row", bound=tuple[Any, ...])
 
 
 class Neo4jEngine:
@@ -153,26 +151,23 @@ class Neo4jWriter:
             self._run(cypher.WRITE_CHUNK, version=version, n=n, chunks=len(starts), data=data)
         if table is None:
             return
-        for names, types in _batches(table.types.items()):
-            self._run(cypher.WRITE_ENTITIES, version=version, names=names, types=types)
+        ids: list[int] = []
+        for rows, _ in _batches(table.types.items()):
+            ids += self._run(cypher.WRITE_ENTITIES, version=version, rows=rows)[0][0]
+        node = dict(zip(table.types, map(str, ids), strict=True))
+        relations = (
+            (node[s], p, node[o], str(n), cited) for n, (s, p, o, related, cited) in enumerate(table.rows()) if related
+        )
+        attributes = (
+            (node[s], p, o, str(n), cited, cypher.value_key(o))
+            for n, (s, p, o, related, cited) in enumerate(table.rows())
+            if not related
+        )
         done = 0
-        for relations, statement in (True, cypher.WRITE_RELATIONS), (False, cypher.WRITE_ATTRIBUTES):
-            rows = (
-                (o, cited, s, p, n) for n, (s, p, o, related, cited) in enumerate(table.rows()) if related == relations
-            )
-            for objects, citations, subjects, predicates, numbers in _batches(rows):
-                self._run(
-                    statement,
-                    version=version,
-                    rows=numbers,
-                    subjects=subjects,
-                    predicates=predicates,
-                    objects=objects,
-                    # An index past the end of a list is null, which stores nothing.
-                    citations=citations if any(citations) else [],
-                    keys=[] if relations else [None if (key := cypher.value_key(o)) is o else key for o in objects],
-                )
-                done += len(numbers)
+        for statement, facts in (cypher.WRITE_RELATIONS, relations), (cypher.WRITE_ATTRIBUTES, attributes):
+            for rows, count in _batches(facts):
+                self._run(statement, version=version, rows=rows)
+                done += count
                 progress("writing", done)
 
     def commit(self, manifest: Manifest) -> None:
@@ -221,15 +216,18 @@ class Neo4jView:
                 raise StaleCatalogError
 
 
-def _batches(rows: Iterable[_Row]) -> Iterator[list[tuple[Any, ...]]]:
-    """Columns of at most so many rows, and so much text in the first two: a transaction must fit the heap."""
-    batch: list[_Row] = []
+def _batches(rows: Iterable[Sequence[str]]) -> Iterator[tuple[str, int]]:
+    """Each as text, with its number of rows. Both are bounded: a transaction must fit the heap."""
+    batch: list[str] = []
     chars = 0
-    for row in rows:
+    for cells in rows:
+        row = cypher.CELL_END.join(cells)
+        if cypher.ROW_END in row or row.count(cypher.CELL_END) >= len(cells):  # no reader lets these through
+            raise InvalidInputError("A name or a value holds a control character.")
         batch.append(row)
-        chars += len(row[0]) + len(row[1])
+        chars += len(row)
         if len(batch) == _BATCH_ROWS or chars > _BATCH_CHARS:
-            yield list(zip(*batch, strict=True))
+            yield cypher.ROW_END.join(batch), len(batch)
             batch, chars = [], 0
     if batch:
-        yield list(zip(*batch, strict=True))
+        yield cypher.ROW_END.join(batch), len(batch)

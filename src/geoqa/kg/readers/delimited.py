@@ -45,8 +45,13 @@ def _records(text: TextFile, delimiter: str, *, quoted: bool) -> Iterator[Row]:
     """Each with its last line. A script may have written a cell such as "岩心"样 with no thought of quoting."""
     latest = ""
     lines = (latest := line for line in text.lines())
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True)
+    reader = csv.reader(
+        lines,
+        delimiter=delimiter,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=True,
+    )
     end = 0
     while True:
         try:
