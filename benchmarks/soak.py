@@ -21,7 +21,7 @@ from tests import neo4j_server
 from tests.service import Service, neo4j_environment
 
 WELLS = 500
-UPLOAD_SECONDS = 10
+UPLOAD_SECONDS = 20
 RECOVERY_SECONDS = 5  # after Neo4j answers again
 GROWTH = 1.1  # of memory, from the second quarter of the run to the last
 
@@ -37,7 +37,7 @@ class Soak:
         self.counts: dict[int, Counter[str]] = defaultdict(Counter)  # by tenth of the run, as the next two
         self.times: dict[int, list[float]] = defaultdict(list)
         self.memory: dict[int, list[float]] = defaultdict(list)
-        self.expected = {question: self._gist(service.ask(question)) for question in known}
+        self.expected = {question: self._gist(self._first_reply(question)) for question in known}
         self.began, self.seconds = time.monotonic(), seconds
         self.upload()
 
@@ -48,8 +48,8 @@ class Soak:
         self.begun += 1
         rows = "".join(f"塔深{n}井,完钻井深,{1000 * self.begun + n}米\n" for n in range(WELLS))
         file = {"file": ("wells.csv", "subject,predicate,object\n" + rows)}
-        headers, sent = {"Authorization": f"Bearer {rig.TOKEN}"}, time.monotonic()
-        if self._succeeded(self.service.client.put("/admin/sources/wells", files=file, headers=headers), sent):
+        headers = {"Authorization": f"Bearer {rig.TOKEN}"}
+        if self._send(self.service.client, "PUT", "/admin/sources/wells", files=file, headers=headers, timeout=120):
             self.acknowledged = self.begun
             self.counts[self.tenth()]["uploads"] += 1
 
@@ -66,8 +66,7 @@ class Soak:
                 well, oldest, sent = rng.randrange(WELLS), self.acknowledged, time.monotonic()
                 question = rng.choice(known) if rng.random() < 0.5 else f"塔深{well}井的完钻井深是多少"
                 headers = {"Connection": "close"} if rng.random() < 0.1 else {}  # to meet every worker
-                response = client.post("/ask", json={"question": question}, headers=headers)
-                if self._succeeded(response, sent):
+                if response := self._send(client, "POST", "/ask", json={"question": question}, headers=headers):
                     self.times[tenth].append(time.monotonic() - sent)
                     editions = [("answered", [f"{1000 * e + well}米"]) for e in range(oldest, self.begun + 1)]
                     if self._gist(response) not in ([self.expected[question]] if question in known else editions):
@@ -81,12 +80,27 @@ class Soak:
         server.start()
         self.outage = (self.outage[0], time.monotonic() + RECOVERY_SECONDS)
 
-    def _succeeded(self, response: httpx.Response, sent: float) -> bool:
+    def _first_reply(self, question: str) -> httpx.Response:
+        """A Neo4j that has just started may plan a query more slowly than a question may wait."""
+        for _ in range(20):
+            if (response := self.service.ask(question)).status_code != 503:
+                break
+        return response
+
+    def _send(self, client: httpx.Client, method: str, path: str, **options: object) -> httpx.Response | None:
+        """Counts a failure, and returns nothing for it."""
+        sent = time.monotonic()
+        try:
+            response = client.request(method, path, **options)
+        except httpx.TransportError as error:
+            self._fault("errors", f"{path}: {error!r}")
+            return None
         if response.status_code == 503 and self.outage[0] <= time.monotonic() and sent <= self.outage[1]:
             self.counts[self.tenth()]["503"] += 1
         elif response.status_code != 200:
-            self._fault("errors", f"{response.request.url.path}: {response.status_code} {response.text}")
-        return response.status_code == 200
+            kind = "other 503" if response.status_code == 503 else "errors"
+            self._fault(kind, f"{path}: {response.status_code} {response.text}")
+        return response if response.status_code == 200 else None
 
     def _fault(self, kind: str, what: str) -> None:
         self.counts[self.tenth()][kind] += 1
@@ -106,12 +120,12 @@ def report(soak: Soak, title: str) -> None:
             (
                 f"{(tenth + 1) * soak.seconds / 60 / 10:g}",
                 len(times),
-                *(soak.counts[tenth][kind] for kind in ("uploads", "503", "wrong", "errors")),
+                *(soak.counts[tenth][kind] for kind in ("uploads", "503", "other 503", "wrong", "errors")),
                 f"{median(times) * 1e3:.1f}" if times else "",
                 f"{max(memory):.0f}" if memory else "",
             )
         )
-    columns = ["to minute", "replies", "uploads", "503 in the outage", "wrong", "other errors", "median, ms", "MB"]
+    columns = ["to minute", "replies", "uploads", "503, outage", "other 503", "wrong", "errors", "median, ms", "MB"]
     rig.print_table(title, columns, rows)
     samples = [sample for tenth in sorted(soak.memory) for sample in soak.memory[tenth]]
     quarter = max(1, len(samples) // 4)
@@ -124,16 +138,16 @@ def report(soak: Soak, title: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--engine", choices=rig.ENGINES, default="neo4j")
-    parser.add_argument("--minutes", type=float, default=3)
+    parser.add_argument("--minutes", type=float, default=10)
     parser.add_argument("--rate", type=float, default=20, help="questions a second, from two clients")
     parser.add_argument("--workers", type=int, default=2)
     given = parser.parse_args()
     # Only questions that name their entity: a search of all the graph's prose may rightly change with an upload.
-    known = [q for kind, q in workload.starter_questions(50) if kind in ("End2Rel", "type", "compare", "triple")]
+    known = [q for kind, q in workload.starter_questions(20) if kind in ("End2Rel", "type", "compare", "triple")]
     with ExitStack() as stack:
         folder, environment = stack.enter_context(rig.scratch("embedded"))
         if given.engine == "neo4j":  # always one of its own, since it is killed
-            server = stack.enter_context(neo4j_server.running_server(folder / "neo4j"))
+            server = stack.enter_context(neo4j_server.running_server(folder / "neo4j", neo4j_server.SHORT_LIVED))
             environment |= neo4j_environment(server.address)
         soak = Soak(stack.enter_context(rig.service(environment, given.workers)), 60 * given.minutes, known)
         with ThreadPoolExecutor(4) as pool:

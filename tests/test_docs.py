@@ -23,12 +23,19 @@ def commands(group, prefix):
 def test_routes_settings_and_commands(tmp_path):
     routes = create_app(Settings(data_dir=tmp_path)).openapi()["paths"]
     settings = [f"GEOQA_{name.upper()}" for name in Settings.model_fields]
-    assert [
-        each for each in (*routes, *settings, *commands(typer.main.get_command(cli.app), "geoqa")) if each not in MANUAL
-    ] == []
+    names = (*routes, *settings, *commands(typer.main.get_command(cli.app), "geoqa"))
+    missing = [name for name in names if not re.search(rf"{re.escape(name)}(?![\w/])", MANUAL)]
+    assert not missing, f"The manual lacks {', '.join(missing)}"
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text("utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
