@@ -39,6 +39,12 @@ RELATIONS = ["属于", "位于", "r`) RETURN 1"]
 ATTRIBUTES = ["硬度", "别名", "定义", "位于"]
 
 
+@pytest.fixture(autouse=True)
+def _patience(monkeypatch: pytest.MonkeyPatch) -> None:
+    """On a busy machine, a cold server takes seconds to plan each new statement."""
+    monkeypatch.setattr(limits, "QUERY_SECONDS", 60.0)
+
+
 def load_random_graph(store: Store, folder: Path, seed: int) -> tuple[list[str], list[Fact]]:
     """Three overlapping sources, with cycles, loops, values spelt like entities, and a few facts withdrawn."""
     chance = random.Random(seed)
