@@ -9,6 +9,7 @@ from functools import partial
 from itertools import islice
 
 from geoqa.core import limits
+from geoqa.kg.readers.cells import unescape_formula
 from geoqa.kg.readers.text import TextFile
 
 Row = tuple[int, list[str]]  # the line on which it starts, and its cells, trimmed
@@ -28,7 +29,7 @@ def read_rows(text: TextFile, delimiter: str) -> Iterator[Row]:
         for end, cells in _records(text, delimiter, quoted=quoted):
             if len(cells) > limits.COLUMNS and any(cells[limits.COLUMNS :]):
                 raise text.log.too_large(start, f"a table has at most {limits.COLUMNS:,} columns")
-            cells = [cell.strip() for cell in cells]
+            cells = list(map(str.strip, cells))
             if any(cells) and not (start == 1 and cells[0].startswith("sep=")):
                 yield start, cells
             start = end + 1
@@ -66,6 +67,12 @@ def _records(text: TextFile, delimiter: str, *, quoted: bool) -> Iterator[Row]:
 
 def _unquoted(cell: str) -> str:
     return cell[1:-1] if len(cell) > 1 and cell[0] == cell[-1] == '"' and cell.count('"') == 2 else cell
+
+
+def unescaped(rows: Iterable[Row]) -> Iterator[Row]:
+    """Without the quote that an export puts before whatever could run as a formula."""
+    for row in rows:
+        yield (row[0], list(map(unescape_formula, row[1]))) if "'" in "".join(row[1]) else row
 
 
 def check_rows(text: TextFile, delimiter: str, limit: int) -> None:

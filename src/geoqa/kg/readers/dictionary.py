@@ -8,8 +8,8 @@ from geoqa.core import limits
 from geoqa.kg.engine import PROGRESS_ROWS, Progress
 from geoqa.kg.model import Dictionary
 from geoqa.kg.readers import vocabulary
-from geoqa.kg.readers.cells import TYPES, clean, is_number, type_name, unescape_formula
-from geoqa.kg.readers.delimited import Row, check_rows, find_delimiter, read_rows
+from geoqa.kg.readers.cells import TYPES, clean, is_number, type_name
+from geoqa.kg.readers.delimited import Row, check_rows, find_delimiter, read_rows, unescaped
 from geoqa.kg.readers.grid import split_aliases
 from geoqa.kg.readers.json_records import json_records
 from geoqa.kg.readers.layout import HEADER_ROWS, SAMPLE_ROWS
@@ -114,7 +114,7 @@ def read_term_text(text: TextFile, builder: DictionaryBuilder) -> None:
     delimiter = text.log.options.delimiter or _term_delimiter(text)
     if delimiter is not None and delimiter != " ":
         rows = read_rows(text, delimiter)
-        read_term_rows(((line, [unescape_formula(cell) for cell in cells]) for line, cells in rows), builder)
+        read_term_rows(unescaped(rows), builder)
         return
     text.log.file.format = "text"
     sample = [_JIEBA.fullmatch(line) for _, line in islice(_term_lines(text), SAMPLE_ROWS)]
@@ -160,11 +160,12 @@ def read_term_rows(rows: Iterator[Row], builder: DictionaryBuilder) -> None:
         log.note(line, "skipped", "this line is above the table")
     log.file.layout = ", ".join(role for role in ("term", "type", "aliases") if roles[role])
     (term,), kinds, others = roles["term"], roles["type"], roles["aliases"]
+    bare = min(others, default=limits.COLUMNS)  # a row of so many cells has no aliases
     for line, cells in chain(sample[start:], rows):
         count = len(cells)
         kind = cells[kinds[0]] if kinds and kinds[0] < count else ""
         aliases = (
-            [alias for column in others if column < count for alias in _aliases(cells[column])] if count > 1 else ()
+            [alias for column in others if column < count for alias in _aliases(cells[column])] if count > bare else ()
         )
         builder.add(line, cells[term] if term < count else "", kind, aliases)
 

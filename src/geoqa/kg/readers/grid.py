@@ -8,8 +8,8 @@ from geoqa.kg.model import ALIAS, IS_A
 from geoqa.kg.options import ROLES
 from geoqa.kg.readers import vocabulary
 from geoqa.kg.readers.builder import Builder
-from geoqa.kg.readers.cells import is_chinese, unescape_formula
-from geoqa.kg.readers.delimited import Row
+from geoqa.kg.readers.cells import is_chinese
+from geoqa.kg.readers.delimited import Row, unescaped
 from geoqa.kg.readers.layout import SAMPLE_ROWS, TRIPLE, Layout, infer_layout
 from geoqa.kg.readers.report import Log, shown
 from geoqa.kg.readers.reshape import reshaped
@@ -47,7 +47,7 @@ def read_grid(rows: Iterator[Row], builder: Builder, *, escaped: bool) -> None:
         _read_edges(data, layout, builder)
     else:
         if escaped and list(layout.header[:3]) == list(TRIPLE):
-            data = ((line, [unescape_formula(c) if c[:1] == "'" else c for c in cells]) for line, cells in data)
+            data = unescaped(data)
         # Columns that a mapping leaves out are no mistake.
         read_triples(data, layout, builder, max(len(cells) for _, cells in sample) if log.options.columns else 0)
 
