@@ -122,26 +122,30 @@ def paper(train, dev, test, schedule, scratch, *options):
 def shipped(train, dev, test, schedule, scratch):
     examples = [example for each in train for example in examples_of(each)]
     model = trained(lambda _: examples, dev, scratch, schedule)[0].infobox()
-    return f1(test, [found_in(model, each) for each in test])
+    return f1(test, [found_in(model, each, least=0) for each in test])
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
-    parser.add_argument("--rows", type=int, default=3000, help="of each training set")
+    parser.add_argument("--rows", type=int, default=2000, help="of each training set")
     parser.add_argument("--epochs", type=int, default=8, help="the shipped architecture gets a quarter as many")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     for name, (suffix, dev, split) in SETS.items():
         parts = []
-        for part, size in ("train", arguments.rows), (dev, 100), ("test", 500):
+        for part, size in ("train", arguments.rows), (dev, 60), ("test", 300):
             passages = read_passages(arguments.data / name / f"{part}.{suffix}")
             parts.append(Random(0).sample(passages, min(size, len(passages))))
         with tempfile.TemporaryDirectory() as folder:
             for row, options in ("plain", (0, 0)), ("attention", (1, 0)), ("attention and copying", (1, 1)):
                 score = paper(*parts, Schedule(arguments.epochs, 32, 1e-2), Path(folder, row), split, *options)
                 print(f"{name:<18}{row:<24}{score:.3f}", flush=True)
-            score = shipped(*parts, Schedule(max(arguments.epochs // 4, 1), 16, 4e-3), Path(folder, "shipped"))
+            score = shipped(
+                *parts,
+                Schedule(max(arguments.epochs // 4, 1), rate=4e-3, tokens=700, bfloat16=True),
+                Path(folder, "shipped"),
+            )
             print(f"{name:<18}{'shipped architecture':<24}{score:.3f}", flush=True)
 
 

@@ -1,6 +1,6 @@
 """Sentences to candidate facts: runs the model, and carries the topic from one sentence to the next."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from geoqa.core import limits
@@ -11,8 +11,8 @@ from geoqa.extract.infobox import Bounds, Entry, Infobox
 from geoqa.extract.inputs import TOPIC
 from geoqa.extract.sentences import Line, Sentence, sentences_of
 
-_NEW_TOPIC = 0.3
-_SHORT_FORM = 4  # characters at least
+_NEW_TOPIC = 0.3  # the least confidence in a name
+_TAKEOVER, _BARE_TAKEOVER = 0.7, 0.97  # to displace a topic within a paragraph: with a fact about it, and with none
 # A topic that is not named again is less sure after each paragraph, and after each sentence that states nothing.
 _PARAGRAPH_DECAY, _DIGRESSION_DECAY = 0.93, 0.9
 
@@ -46,7 +46,10 @@ def extract(
         }
         for entry in entries:
             if entry.predicate == TOPIC:
-                topic = named.get(entry.value, topic)
+                name = named.get(entry.value, topic)
+                vacant = not topic.name or (sentence.opens and not given.name)
+                if vacant or name.name in (topic.name, given.name) or _takes_over(entry, entries):
+                    topic = name
                 continue
             about = topic if entry.subject is None else _subject(sentence.text, entry.subject, named)
             candidate = _candidate(sentence, entry, about, document)
@@ -58,14 +61,25 @@ def extract(
 
 
 def _named(text: str, entry: Entry, known: _Topic) -> _Topic:
-    """Where the sentence spells the known topic out, its bounds are surer than the model's."""
     start, end = entry.value
     at = text.find(known.name, max(start - len(known.name) + 1, 0)) if known.name else -1
-    shortened = end - start >= _SHORT_FORM and known.name.startswith(text[start:end])  # 石碌铁矿 for 石碌铁矿床
-    if shortened or (0 <= at <= start and at + len(known.name) >= end):
+    spelt_out = 0 <= at <= start and at + len(known.name) >= end  # then its bounds are surer than the model's
+    if spelt_out or _same_name(fold(text[start:end]), fold(known.name)):
         return _Topic(known.name)
     # The square root, because the pointer to a subject has already paid for the same doubt.
     return _Topic(text[start:end].strip(), entry.confidence**0.5)
+
+
+def _same_name(name: str, known: str) -> bool:
+    """石碌铁矿 or 矿床 for 石碌铁矿床, but not 黄铁矿 for 磁黄铁矿. A heading that runs into its text doubles a name."""
+    shortened = len(name) >= 4 and known.startswith(name)
+    return shortened or (len(name) <= min(3, len(known) - 2) and known.endswith(name)) or name in (known, known * 2)
+
+
+def _takes_over(name: Entry, entries: Sequence[Entry]) -> bool:
+    """Whether later sentences are about this name, and no longer about the topic in force."""
+    stated = any(entry.subject and entry.subject[0] == name.value[0] for entry in entries)
+    return name.confidence >= (_TAKEOVER if stated else _BARE_TAKEOVER)
 
 
 def _subject(text: str, bounds: Bounds, named: dict[Bounds, _Topic]) -> _Topic:

@@ -49,7 +49,7 @@ class Prose:
     def draw(self, rng: Random, sentences: int) -> list[Example]:
         examples: list[Example] = []
         while len(examples) < sentences:
-            (kind,) = rng.choices(("written", "framed", "joined"), (1, 2, 3))
+            (kind,) = rng.choices(("written", "framed", "joined"), (1, 3, 4))
             if kind == "joined":
                 paragraph = [self._joined(rng)]
             else:
@@ -152,8 +152,10 @@ class Prose:
             elif piece.role == "value":
                 predicate, swapped = piece.predicate or predicate, swapped and not piece.predicate
                 text = self._value(predicate, text, rng) if swapped or rng.random() < 0.5 else text
-            elif rng.random() < 0.2:
+            elif rng.random() < 0.25:
                 text = self._reworded(text, rng)
+            elif text.endswith("，") and n < len(sentence) - 1 and rng.random() < 0.08:
+                text += self._say("($adverb|$aside，)", rng)
             varied.append(piece._replace(text=text))
         return varied
 
