@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from geoqa.core.models import Floats, Ints, Model
+from geoqa.intent.content import PARTICLES, blanked
 from geoqa.intent.inputs import encode, framed, stack, text_inputs
 from geoqa.intent.labels import ROLES, THING, UNSAID
 from geoqa.intent.vectors import SHIPPED, shipped_vectors
@@ -33,7 +34,7 @@ class Text:
     encoded: Ints  # (length, 4)
     vectors: Floats  # (length, 2, width): of each character, and of its word
     shares: Floats  # (concepts,)
-    focus: Floats  # (length,): whether each character names the predicate
+    focus: Floats  # (2, length): whether each character names the predicate, and whether it says anything at all
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +94,9 @@ class Comparer:
         encoded = encode(framed(question), self._model.alphabet)
         chars, vectors = text_inputs(encoded[None])
         shares, roles = self._model.run({"chars": chars, "vectors": vectors, "wide": _NO_WIDE})
-        return Text(encoded, vectors[0], shares[0], (1 + np.tanh((roles[0, :, _MARKED] - roles[0, :, 0]) / 2)) / 2)
+        marked = (1 + np.tanh((roles[0, :, _MARKED] - roles[0, :, 0]) / 2)) / 2
+        telling = [char.isalnum() and char not in PARTICLES for char in framed(blanked(question))]
+        return Text(encoded, vectors[0], shares[0], np.array([marked, telling], np.float32))
 
     def _spelt(self, text: str) -> Floats:
         """The concepts whose written names stand in a text, a longer name counting for more."""
@@ -136,8 +139,14 @@ class Comparer:
         evidence = np.array([each.evidence.take(likely, 0) for each in read])  # (names, likely, kinds)
         agreement = shares[likely] @ evidence
         peak = shares[len(SPECIAL) :].max()
-        asked = [*shares[: len(SPECIAL)], shares @ self._is_pattern, peak, spelt.any(), min(text.focus.sum(), 6) / 3]
-        pooled = _unit(np.array([text.focus + 1e-3, np.ones_like(text.focus)]) @ text.vectors.sum(1))
+        asked = [
+            *shares[: len(SPECIAL)],
+            shares @ self._is_pattern,
+            peak,
+            spelt.any(),
+            *np.minimum(text.focus.sum(1), 8) / 3,
+        ]
+        pooled = _unit((text.focus + 1e-3) @ text.vectors.sum(1))
         own = [
             (*each.traits, min(len(name), 4) / 2 * (name in question)) for each, name in zip(read, names, strict=True)
         ]
@@ -186,14 +195,16 @@ def _alignment(question: Text, names: Ints) -> Floats:
         2, *same.shape
     )
     of_name, of_question, focus = likeness.max(3), likeness.max(2), question.focus
-    covered, focused, whole = of_name.sum(2), of_question @ focus, focus.sum()
+    covered, whole = of_name.sum(2), focus.sum(1)
+    focused = (of_question @ focus.T).transpose(0, 2, 1)  # (4, 2, names)
     rows = [
         covered / lengths,
         np.where(present, of_name, 1).min(2),
         of_name[:, np.arange(len(same)), lengths - 1],  # the head of a compound is its last character
         np.minimum(covered, 4) / 4,
-        focused / (whole + 0.3),
-        np.minimum(whole - focused, 4) / 2,
+        of_name[:, :, 0],
+        *(focused / (whole[:, None] + 0.3)),
+        *(np.minimum(whole[:, None] - focused, 4) / 2),
     ]
     features: Floats = np.concatenate(rows).T
     return features

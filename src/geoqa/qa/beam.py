@@ -11,7 +11,7 @@ from geoqa.qa.reading import Operator, Reading, Refusal, Tools, UnreadableError
 from geoqa.qa.scope import out_of_scope, refusal_for
 from geoqa.qa.wording import say
 
-THRESHOLD = 0.3  # the weight that a reading needs; chosen on the development questions
+THRESHOLD = 0.4  # the weight that a reading needs; chosen on the development questions
 FAINT = 0.03
 _HEARERS = {label: [each for each in OPERATORS if label in each.hears] for label in LABELS}
 

@@ -5,14 +5,15 @@ from dataclasses import dataclass, field
 
 from geoqa.core import limits
 from geoqa.core.text import Folded, fold
+from geoqa.intent.content import content
 from geoqa.intent.labels import OUT_OF_SCOPE
+from geoqa.intent.vectors import shipped_vectors
 from geoqa.ner.lexicon import PREDICATE
 from geoqa.qa import linking
 from geoqa.qa.beam import Found
 from geoqa.qa.knowledge import Knowledge
 from geoqa.qa.parse import Parse
 from geoqa.qa.reading import Outcome, Refusal
-from geoqa.qa.search import content
 from geoqa.qa.words import WORDS
 
 REMEMBERED = 8
@@ -63,7 +64,15 @@ def rewrites(alone: Found, context: Context, knowledge: Knowledge) -> Iterator[R
         return
     things = [each for each in parse.mentions if each.is_thing]
     brief = len(parse.mentions) == 1 and (parse.labels["same"] > 0.4 or text.rstrip("?呢") == parse.mentions[0].text)
-    if brief and things and things[0].names and not _may_be_predicate(things[0].text, context, knowledge):
+    if (
+        linking.joined(parse, things)
+        and text.endswith(("呢", "呢?"))
+        and not content(parse.sides(things))
+        and context.after
+    ):
+        first, last = parse.question.offsets(things[0].start, things[-1].end)
+        yield Rewrite(context.before + parse.question.original[first:last] + context.after)
+    elif brief and things and things[0].names and not _may_be_predicate(things[0].text, context, knowledge):
         if parse.labels["same"] > 0.4 and context.after + context.before:
             yield Rewrite(context.before + things[0].typed + context.after)
     elif context.subjects and (brief or (refused and not _has_own_subject(parse))):
@@ -72,7 +81,10 @@ def rewrites(alone: Found, context: Context, knowledge: Knowledge) -> Iterator[R
         sure = (
             any(each.type == PREDICATE for each in parse.mentions) and not things and parse.labels[OUT_OF_SCOPE] < 0.5
         )
-        if parse.labels[OUT_OF_SCOPE] < 0.9 or len(text) < 6:
+        # A word that is tagged as a thing, and is neither a predicate nor in common use, is a new name.
+        new_name = brief and things and not _may_be_predicate(things[0].text, context, knowledge)
+        new_name = new_name and things[0].text not in shipped_vectors().words
+        if not new_name and (parse.labels[OUT_OF_SCOPE] < 0.9 or len(text) < 6):
             yield _about("", context.subjects, rest, tentative=not sure)
         if len(context.subjects) == 1 and context.earlier and parse.degree():
             yield _about("", _referents("several", context)[0], rest, tentative=True)

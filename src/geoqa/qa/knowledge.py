@@ -13,16 +13,18 @@ from weakref import WeakKeyDictionary
 from geoqa.core.quantity import DATE, TIME, Quantity, find_quantities, parse_quantity
 from geoqa.core.text import fold
 from geoqa.intent.vectors import shipped_vectors
-from geoqa.kg.model import Catalog, Dictionary, SourceIndex, Triple
+from geoqa.kg.model import ALIAS, DEFINITION, IS_A, Catalog, Dictionary, SourceIndex, Triple
 from geoqa.ner.decode import LONGEST_SPAN, Bounds
 from geoqa.ner.lattice import COMMON
 from geoqa.ner.lexicon import AREA, PREDICATE, TYPES, Substrings, Word
 from geoqa.qa.search import PassageIndex
 
 KINDS = (*TYPES, COMMON, "name", "class", "predicate", "value", "quantity", "term")
+RESERVED = frozenset([IS_A, DEFINITION, ALIAS])
 SAMPLE = 500  # names looked at where any few will do
 _QUALIFIED = re.compile(r"(.+?)[(\[]([^()\[\]]+)[)\]]")
 _ONLY_COMMON = frozenset([COMMON])
+_CODE = re.compile(r"[A-Za-z]+-\d+")
 _LIST = re.compile(r"[、,;/]|或")
 
 T = TypeVar("T")
@@ -75,6 +77,8 @@ def _short_forms(names: Iterable[str]) -> Iterator[tuple[str, str]]:
             yield from ((form, name) for form in (base, qualifier + base, f"{qualifier}的{base}"))
         elif name.startswith("《") and name.endswith("》"):
             yield fold(name[1:-1]), name
+        elif "-" in name and _CODE.fullmatch(name):
+            yield fold(name).replace("-", ""), name
 
 
 class _Source:
@@ -160,6 +164,7 @@ class Knowledge:
         self._overlapping = lru_cache(maxsize=256)(self._classes_of_members)
         self.quantities = lru_cache(maxsize=4096)(self._quantities)
         self.names_a_kind = lru_cache(maxsize=256)(self._names_a_kind)
+        self.predicates_of_kind = lru_cache(maxsize=256)(self._predicates_of_kind)
         self.leads_on = lru_cache(maxsize=1 << 14)(self._leads_on)
         self.dimensions = lru_cache(maxsize=1 << 14)(self._dimensions)
         self.forms = lru_cache(maxsize=1 << 14)(self._forms)
@@ -257,6 +262,13 @@ class Knowledge:
         """Whether several names end in this word, as they do in 盆地."""
         ending = (name for source in self._sources for name in source.by_ending.get(word[-1], ()))
         return sum(fold(name).endswith(word) and (self.is_class(name) + 1) for name in ending) > 1
+
+    def _predicates_of_kind(self, word: str) -> frozenset[str]:
+        """What a table without classes says of its 火山: the predicates of names that end so, or at least in 山."""
+        ending = [name for source in self._sources for name in source.by_ending.get(word[-1], ())[:SAMPLE]]
+        named = [name for name in ending if bare(name).endswith(word)] or ending
+        held = (each for name in named if not self.parents(name) for each in self.outgoing(name))
+        return frozenset(held) - RESERVED
 
     def has(self, name: str) -> bool:
         return any(name in index.types for index in self._indexes)

@@ -1,10 +1,11 @@
 """Turning a parse's mentions into the graph's entities, for the operators."""
 
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 
 from geoqa.core.text import fold
 from geoqa.ner.lexicon import PREDICATE
-from geoqa.qa.knowledge import Knowledge, bare
+from geoqa.qa.knowledge import RESERVED, Knowledge, bare
 from geoqa.qa.mentions import Mention
 from geoqa.qa.parse import Parse
 from geoqa.qa.reading import Refusal, UnreadableError
@@ -35,6 +36,11 @@ def subjects(parse: Parse) -> list[Mention]:
     return named or sorted(others, key=lambda mention: not mention.names)[:1]
 
 
+def joined(parse: Parse, mentions: Sequence[Mention]) -> bool:
+    """Whether they are the items of one list."""
+    return len(mentions) > 1 and all(parse.between(*pair) in WORDS["and"] for pair in pairwise(mentions))
+
+
 def class_hint(parse: Parse, besides: Collection[Mention] = ()) -> Mention | None:
     """The last class word, which in Chinese is the head of its phrase."""
     return next((each for each in reversed(parse.playing("class")) if each not in besides), None)
@@ -47,7 +53,13 @@ def class_of(hint: Mention | None, knowledge: Knowledge) -> str:
 
 def resembles(name: str, word: str, knowledge: Knowledge) -> bool:
     """For a class word that the graph lacks: 塔里木盆地 is a 盆地, and so is what belongs to 沉积盆地."""
-    return any(word in bare(each)[-len(word) - min(len(word), 2) :] for each in (name, *knowledge.ancestors(name)))
+    if any(word in bare(each)[-len(word) - min(len(word), 2) :] for each in (name, *knowledge.ancestors(name))):
+        return True
+    if knowledge.parents(name):
+        return False
+    # With no class, it is what it is described like.
+    own = set(knowledge.outgoing(name)) - RESERVED
+    return len(own) > 1 and 3 * len(own & knowledge.predicates_of_kind(word)) > 2 * len(own)
 
 
 def coverage(

@@ -74,11 +74,12 @@ def link(
 
 def _with_its_kind(text: str, knowledge: Knowledge) -> list[str]:
     """A name and then a word for what it is, as in 始祖鸟化石. Not 黄山松, since 黄山 is no 松."""
-    for cut in range(len(text) - 2, max(len(text) - 6, 1), -1):
-        kinds = knowledge.spelt(text[cut:], "names", "aliased", "types")
+    for cut in range(len(text) - 1, max(len(text) - 6, 1), -1):
+        kinds = knowledge.spelt(text[cut:], "names", "aliased", "types") if cut < len(text) - 1 else ()
         for name in knowledge.spelt(text[:cut], "names") or knowledge.spelt(text[:cut], "aliased"):
             is_fossil = text[cut:] in WORDS["fossil"] and knowledge.type_of(name) == FOSSIL
-            if is_fossil or any(knowledge.is_a(name, kind) for kind in kinds):
+            is_coded = text[cut:] in WORDS["coded"] and text[:cut].isascii()
+            if is_fossil or is_coded or any(knowledge.is_a(name, kind) for kind in kinds):
                 return [name]
     return []
 

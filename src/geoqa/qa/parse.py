@@ -14,13 +14,13 @@ from geoqa.intent.classifier import Classifier, Masked, Scores
 from geoqa.ner.decode import Bounds, Chart
 from geoqa.ner.lexicon import PREDICATE, VALUE
 from geoqa.ner.tagger import Tagger
+from geoqa.qa.advice import advise
 from geoqa.qa.knowledge import Knowledge, Meanings
 from geoqa.qa.mentions import Mention, link, longest_matches, mask_symbol, span_fact
 from geoqa.qa.words import WORDS
 
 BEAM = 4
 MARGIN = 4.0  # log-odds below the best tagging at which another is dropped
-APART = 6.0  # log-odds against reading two known words as one unknown name
 FAINT = 0.04
 DIRECTIONS = ("more", "less", "earlier", "later")
 
@@ -85,7 +85,7 @@ class Parser:
         lap("lexicon")
         chart = self._tagger.chart(question.text, words)
         named = longest_matches(bounds for bounds, each in found.items() if each.names or each.aliased or each.terms)
-        _advise(chart, question, found, named)
+        advise(chart, question, found, named, knowledge)
         segmentations = chart.n_best(BEAM, MARGIN)
         options = {
             bounds: [
@@ -132,7 +132,7 @@ class Parser:
         if is_thing and not is_value:
             thing, value = thing + value, 0.0
         elif is_value and not is_thing:
-            thing *= 0.3
+            thing, value = 0.3 * thing, value + 0.3 * thing
         if meanings.predicates and not is_thing:
             thing *= 0.2
         elif is_thing and not meanings.predicates:
@@ -140,24 +140,6 @@ class Parser:
         total = thing + predicate + value
         odds = [(thing / total, type_), (predicate / total, PREDICATE), (value / total, VALUE)]
         return [option for option in odds if option[0] >= FAINT]
-
-
-def _advise(chart: Chart, question: Folded, found: Mapping[Bounds, Meanings], named: Sequence[Bounds]) -> None:
-    """What the lexicon and the spacing say of the spans, beyond what the tagger has seen."""
-    for start, end in named:
-        if end - start > 2:  # a long name is seldom spelt by accident
-            chart.favour(start, end, min(end - start - 2, 6))
-    known = {bounds: meanings for bounds, meanings in found.items() if meanings and bounds[1] - bounds[0] > 1}
-    for ((start, middle), left), ((after, end), right) in product(known.items(), repeat=2):
-        if 0 <= after - middle <= 1 and (start, end) not in known:
-            apart = (
-                question.text[middle:after] == "的"
-                or question.origins[after] - question.origins[middle - 1] > 1 + after - middle
-            )
-            # 石英砂岩 may be a thing that the graph lacks; 石英 砂岩 and 石英硬度 are not.
-            apart |= question.text[start:middle] in WORDS["home"]
-            if apart or (after == middle and (left.predicates or right.predicates)):
-                chart.discourage(start, end, APART)
 
 
 def masked(text: str, mentions: Sequence[Mention]) -> Masked:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, pairwise
 from math import log1p
 from pathlib import Path
 
@@ -16,6 +16,7 @@ import numpy as np
 
 from geoqa.core.models import Floats, Model
 from geoqa.core.text import fold
+from geoqa.intent.content import blanked, content
 from geoqa.intent.labels import OUT_OF_SCOPE
 from geoqa.intent.vectors import shipped_vectors
 from geoqa.kg.model import DEFINITION
@@ -27,7 +28,7 @@ from geoqa.qa.operators.entity import Ancestry, Link
 from geoqa.qa.operators.passage import Passage
 from geoqa.qa.parse import Parse
 from geoqa.qa.reading import Outcome, Tools
-from geoqa.qa.search import INDEXED_CHARS, PassageIndex, content, searched
+from geoqa.qa.search import INDEXED_CHARS, PassageIndex
 from geoqa.qa.wording import say
 from geoqa.qa.words import WORDS, asks
 
@@ -77,7 +78,8 @@ def candidates(parse: Parse, tools: Tools) -> tuple[list[Passage], Floats]:
 
 @dataclass(frozen=True, slots=True)
 class _Sentence:
-    text: str  # folded, after its subject and predicate
+    body: str  # folded
+    text: str  # the body, after its subject and predicate
     vectors: Floats  # of its words
     tells: tuple[bool, ...]
 
@@ -87,7 +89,7 @@ def _sentence(name: str, predicate: str, stored: str) -> _Sentence:
     body = fold(stored[:INDEXED_CHARS])
     text = f"{fold(name)} {fold(predicate)} {body}"
     tells = tuple(any(word in body for word in WORDS[f"tells_{kind}"]) for kind in _TOLD)
-    return _Sentence(text, _vectors(content(text)), tells)
+    return _Sentence(body, text, _vectors(content(text)), tells)
 
 
 def _names(text: str, mention: Mention) -> bool:
@@ -117,7 +119,7 @@ class _Search:
         text = parse.text
         for mention in filter(None, (subject, hint)):
             text = text[: mention.start] + " " * (mention.end - mention.start) + text[mention.end :]
-        self._text, self._words = searched(text), content(text)
+        self._text, self._words = blanked(text), content(text)
 
     def within(self, index: PassageIndex) -> Iterator[tuple[Passage, list[float]]]:
         shared, total = index.match(self._text)
@@ -169,11 +171,14 @@ class _Search:
             rows = rows[np.argsort(-shares[rows], kind="stable")[: 8 * CANDIDATES]].tolist()
             rows = [row for row in rows if index.passages[row][0] not in named]
             rows.sort(key=lambda row: -shares[row] - 0.2 * self._fits(index.passages[row][0]))
-        return list(islice((row for row in rows if self._admits(_sentence(*index.passages[row]).text)), CANDIDATES))
+        return list(islice((row for row in rows if self._admits(_sentence(*index.passages[row]))), CANDIDATES))
 
-    def _admits(self, text: str) -> bool:
+    def _admits(self, sentence: _Sentence) -> bool:
+        text = sentence.text
         if not all(_names(text, each) for each in self._topics):
             return False
+        if not self._subject and not any(first + second in sentence.body for first, second in pairwise(self._text)):
+            return False  # only its name or its predicate is like the question
         if self._parse.labels["superlative"] < 0.5:
             return True
         # The highest peak of one range is not the highest peak.

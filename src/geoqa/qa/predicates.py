@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import exp
 
+from geoqa.intent.content import content
 from geoqa.intent.labels import THING, VALUE
 from geoqa.intent.matcher import Matcher
 from geoqa.qa.knowledge import Knowledge
 from geoqa.qa.mentions import Mention
-from geoqa.qa.search import content
+from geoqa.qa.words import excludes
 
 SPELT_OUT = 2.0  # log-odds added where the tagger found the very name in the question
 STAND_IN = 0.8  # taken off the others: the graph has the named one, so it tells the two apart
@@ -47,6 +48,8 @@ class PredicateChooser:
         ):
             if predicate in spelt:
                 odds += SPELT_OUT
+            elif excludes(question, form):
+                odds -= CERTAIN
             elif spelt and not any(mention.text in form for mention in said):
                 odds -= STAND_IN
             if form in question and form != knowledge.forms(predicate)[0]:

@@ -7,28 +7,14 @@ import numpy as np
 
 from geoqa.core.models import Floats, Ints
 from geoqa.core.text import fold
-from geoqa.intent.vectors import shipped_vectors
+from geoqa.intent.content import PARTICLES
 from geoqa.kg.model import Triple
-from geoqa.qa.words import WORDS
 
 INDEXED_CHARS = 200  # of each passage
 PAIR_WEIGHT = 0.7
 _CODE_BITS, _ROW_BITS = 21, 20
-_IDLE = dict.fromkeys(map(ord, WORDS["particles"]))
-_EMPTY = WORDS["asking"] | WORDS["particles"] | WORDS["polite"]
+_IDLE = dict.fromkeys(map(ord, PARTICLES))
 _BREAKS = dict.fromkeys(map(ord, ",.。、;:?!()“”\"'_"), " ")
-
-
-def content(folded: str) -> list[str]:
-    """The words that say something: not those that only ask or are polite, nor punctuation and masks."""
-    return [word for word in shipped_vectors().split(folded) if word.isalnum() and word not in _EMPTY]
-
-
-def searched(folded: str) -> str:
-    """A space stands for each word that only asks, so that no pair of characters spans one."""
-    return "".join(
-        " " if word in WORDS["asking"] or word in WORDS["polite"] else word for word in shipped_vectors().split(folded)
-    )
 
 
 def _grams(text: str) -> tuple[Ints, Ints]:

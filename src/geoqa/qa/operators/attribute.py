@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import dropwhile, pairwise
+from itertools import dropwhile
 
 from geoqa.core.quantity import parse_quantity
 from geoqa.intent.labels import THING
 from geoqa.kg.model import ALIAS, DEFINITION, IS_A, Fact
 from geoqa.qa import linking
+from geoqa.qa.knowledge import Knowledge
 from geoqa.qa.mentions import Mention
 from geoqa.qa.parse import Parse
 from geoqa.qa.predicates import Choice
@@ -15,6 +16,7 @@ from geoqa.qa.reading import Operator, Outcome, Plans, Reading, Refusal, Tools
 from geoqa.qa.wording import listed, say, statements
 from geoqa.qa.words import WORDS, asks
 
+MOST_CLIMBED = 5
 SURE = 0.85  # a predicate this likely needs no rival looked for
 CLOSE = 1.5  # log-odds within which a second predicate is worth stating too
 _INTENTS: dict[tuple[str, ...], str] = {(DEFINITION,): "definition", (IS_A,): "type"}
@@ -22,7 +24,7 @@ _INTENTS: dict[tuple[str, ...], str] = {(DEFINITION,): "definition", (IS_A,): "t
 
 @dataclass(frozen=True)
 class Attribute(Reading):
-    class_: str = ""  # the kind of object asked for
+    class_: str = ""  # the kind of object asked for: a class, or a word that several names end in
     inverse: bool = False  # the subjects are the facts' objects
     count: bool = False
     also: tuple[str, ...] = field(default=(), compare=False)  # stated in the answer, but not among its values
@@ -52,7 +54,7 @@ class Attribute(Reading):
 
         def fitting(some: Sequence[Fact]) -> list[Fact]:
             ends = ((fact, fact.subject if self.inverse else fact.object) for fact in some)
-            return [fact for fact, end in ends if end == self.class_ or tools.knowledge.is_a(end, self.class_)]
+            return [fact for fact, end in ends if self._fits(end, tools.knowledge)]
 
         if not self.class_ or not any(fact.relation for fact in facts):
             return facts, facts
@@ -60,13 +62,21 @@ class Attribute(Reading):
             return chosen, chosen
         if self.inverse:
             return [], []
-        if self.predicates[0] in WORDS["transitive"]:
-            chain = await tools.graph.ancestors(self.subjects[0], self.predicates[:1])
-            chosen = fitting(chain)
+        (predicate, *_), knowledge = self.predicates, tools.knowledge
+        within = [IS_A] if predicate == IS_A else sorted(WORDS["transitive"] - {IS_A})
+        chain = list(facts)
+        for fact in facts[:MOST_CLIMBED]:
+            chain += await tools.graph.ancestors(fact.object, [each for each in within if each in knowledge.predicates])
+        if (chosen := fitting(chain)) or (predicate in WORDS["transitive"] and knowledge.is_class(self.class_)):
             return chosen, chain[: chain.index(chosen[-1]) + 1] if chosen else []
-        if all(tools.knowledge.other_branch(fact.object, self.class_) for fact in facts):
+        if all(knowledge.other_branch(fact.object, self.class_) for fact in facts):
             return [], []
         return facts, facts
+
+    def _fits(self, name: str, knowledge: Knowledge) -> bool:
+        if knowledge.is_class(self.class_):
+            return name == self.class_ or knowledge.is_a(name, self.class_)
+        return linking.resembles(name, self.class_, knowledge)
 
 
 def _is_stored_count(facts: Sequence[Fact]) -> bool:
@@ -83,7 +93,7 @@ def absent(name: str, what: str, intent: str = "End2Rel") -> Refusal:
 
 def _plan(parse: Parse, tools: Tools) -> Plans:
     mentions = linking.subjects(parse)
-    if len(mentions) > 1 and all(parse.between(*pair) in WORDS["and"] for pair in pairwise(mentions)):
+    if linking.joined(parse, mentions):
         yield from _plan_for(mentions, parse, tools)
         return
     for mention in [each for each in mentions if each.names] or mentions[:1]:
@@ -97,8 +107,8 @@ def _plan_for(mentions: Sequence[Mention], parse: Parse, tools: Tools) -> Plans:
         each for each in knowledge.outgoing(names[0]) if all(each in knowledge.outgoing(name) for name in names[1:])
     ]
     hint = linking.class_hint(parse, mentions)
-    class_ = linking.class_of(hint, knowledge)
-    if knowledge.is_a(names[0], class_) and hint and hint.start - mentions[0].end <= 2:  # 石英这种矿物
+    class_ = linking.class_of(hint, knowledge) or (hint.text if hint and knowledge.names_a_kind(hint.text) else "")
+    if hint and hint.start - mentions[0].end <= 2 and linking.resembles(names[0], hint.text, knowledge):  # 石英这种矿物
         class_ = ""
 
     def offer(
@@ -119,7 +129,7 @@ def _plan_for(mentions: Sequence[Mention], parse: Parse, tools: Tools) -> Plans:
         named = mention and not set(mention.predicates) & set(held) and len(mention.text) > 1
         return 1 - share, absent(listed(names), f"“{mention.typed}”" if mention and named else say("absent:asked"))
 
-    if len(said) > 1 and all(parse.between(*pair) in WORDS["and"] for pair in pairwise(said)):
+    if linking.joined(parse, said):
         firsts = [tools.chooser.rank(f"{THING}的{each.text}", held, [each])[:1] for each in said]
         shares = [first[0].share if first else 0.0 for first in firsts]
         if held:
@@ -150,6 +160,6 @@ OPERATOR = Operator(
     | dict.fromkeys(
         ("label", "relation", "entity", "reasoning", "triple", "describe", "chain", "choice", "superlative"), 0.5
     )
-    | dict.fromkeys(("End2End", "out_of_scope", "misread"), 0.4),
+    | dict.fromkeys(("End2End", "out_of_scope"), 0.4),
     _plan,
 )

@@ -7,15 +7,15 @@ from dataclasses import dataclass, field, replace
 
 from geoqa.core.quantity import DATE, TIME, Quantity, is_span_of_time, parse_quantity
 from geoqa.core.text import fold
+from geoqa.intent.content import content
 from geoqa.kg.model import IS_A, Fact, Triple
 from geoqa.qa import linking
 from geoqa.qa.knowledge import Knowledge
 from geoqa.qa.mentions import Mention
 from geoqa.qa.operators.passage import Passage
-from geoqa.qa.operators.select import Group, read_group
+from geoqa.qa.operators.select import Group, predicates_among, read_group
 from geoqa.qa.parse import Parse
 from geoqa.qa.reading import Operator, Outcome, Plans, Reading, Refusal, Tools
-from geoqa.qa.search import content
 from geoqa.qa.wording import listed, say, statements
 from geoqa.qa.words import WORDS
 
@@ -261,13 +261,7 @@ def _plan_among(parse: Parse, tools: Tools, rivals: Sequence[Mention]) -> Plans:
     names = tuple(linking.entity(mention, knowledge) for mention in rivals)
     hint = linking.class_hint(parse)
     class_ = linking.class_of(hint, knowledge)
-    held = (
-        knowledge.outgoing(names[0])
-        if names
-        else knowledge.member_predicates(class_)
-        if class_
-        else knowledge.predicates
-    )
+    held = knowledge.outgoing(names[0]) if names else predicates_among(hint, knowledge, bool)
     places = [each for each in (*parse.playing("value"), *parse.playing("subject")) if each not in rivals]
     share, by = _measures(parse, [*rivals, *([hint] if hint else [])], places, held, tools)
     # 地壳中含量最高 is all said by 地壳丰度.

@@ -5,12 +5,15 @@ from dataclasses import dataclass, field
 
 from geoqa.core.quantity import Quantity, parse_quantity
 from geoqa.core.text import fold
+from geoqa.intent.content import content
 from geoqa.intent.labels import THING, UNSAID, VALUE
 from geoqa.qa import linking
 from geoqa.qa.knowledge import Knowledge
 from geoqa.qa.mentions import Mention
 from geoqa.qa.parse import Parse
 from geoqa.qa.reading import Tools
+
+SELF_EVIDENT = 0.9
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,9 @@ def read_condition(
         said = [each for each in said if after <= each.start < mention.start][-1:]
         text = f"哪些{THING}的{said[0].text}是{VALUE}" if said else f"{VALUE}的{THING}有哪些"
     entity = linking.entity(mention, knowledge) if mention.names else ""
+    holding = tuple(each for each in held if any(each in knowledge.holding(value) for value in mention.values))
+    if len(holding) == 1 and not said and not content(text):  # the stored value says it all
+        return SELF_EVIDENT, Condition(holding, mention.text, entity, True, mention.typed)
     ranked = tools.chooser.rank(text, [*held, UNSAID], said)
     named = [each for each in ranked if each.predicate != UNSAID]
     unsaid = next(each for each in ranked if each.predicate == UNSAID)

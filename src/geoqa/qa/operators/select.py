@@ -1,13 +1,16 @@
 """Which entities: a class's members, reverse look-ups and filters, and counts of these."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
+from geoqa.intent.content import content
 from geoqa.intent.labels import THING
-from geoqa.kg.model import ALIAS, DEFINITION, IS_A, Fact
+from geoqa.intent.vectors import shipped_vectors
+from geoqa.kg.model import IS_A, Fact
 from geoqa.qa import linking
-from geoqa.qa.knowledge import Knowledge
+from geoqa.qa.knowledge import RESERVED, Knowledge
 from geoqa.qa.mentions import Mention
 from geoqa.qa.operators.attribute import Attribute
 from geoqa.qa.operators.conditions import Condition, read_condition
@@ -35,8 +38,9 @@ class Group:
         if self.class_:
             return [fact for fact in facts if knowledge.is_a(fact.subject, self.class_)]
         # A word that fits no entity at all is only a hint; one that fits others but none of these excludes them.
-        if self.word and knowledge.names_a_kind(self.word):
-            return [fact for fact in facts if linking.resembles(fact.subject, self.word, knowledge)]
+        fitting = [fact for fact in facts if self.word and linking.resembles(fact.subject, self.word, knowledge)]
+        if self.word and (knowledge.names_a_kind(self.word) or (fitting and knowledge.predicates_of_kind(self.word))):
+            return fitting
         return list(facts)
 
     async def meeting(self, tools: Tools) -> tuple[list[Fact], list[str], list[str]]:
@@ -86,7 +90,7 @@ def instances(names: Iterable[str], knowledge: Knowledge) -> list[str]:
     names = list(dict.fromkeys(names))
     leaves = [name for name in names if not knowledge.is_class(name)]
     counts = Counter(predicate for name in leaves[:500] for predicate in knowledge.outgoing(name))
-    typical = {each for each, count in counts.items() if 2 * count >= len(leaves[:500])} - {IS_A, DEFINITION, ALIAS}
+    typical = {each for each, count in counts.items() if 2 * count >= len(leaves[:500])} - RESERVED
     return [
         name
         for name in names
@@ -149,8 +153,7 @@ def read_group(
     for mention in values:
         if mention.is_thing and not mention.values:
             linking.entity(mention, knowledge)
-        among = knowledge.member_predicates(class_) if class_ else dict.fromkeys(knowledge.predicates)
-        held = [each for each in among if _may_hold(each, mention, knowledge)]
+        held = predicates_among(hint, knowledge, partial(_may_hold, mention=mention, knowledge=knowledge))
         share, condition = read_condition(
             mention, parse, [hint] if hint else [], values, held, tools, alone=alone and len(values) == 1
         )
@@ -158,6 +161,14 @@ def read_group(
         conditions.append(condition)
     group = Group(class_, hint.text if hint and not class_ else "", tuple(conditions))
     return weight, group, [*values, *([hint] if hint else [])]
+
+
+def predicates_among(hint: Mention | None, knowledge: Knowledge, wanted: Callable[[str], bool]) -> list[str]:
+    """Those that the entities of a class word have, as far as the graph tells."""
+    if class_ := linking.class_of(hint, knowledge):
+        return list(filter(wanted, knowledge.member_predicates(class_)))
+    held = list(filter(wanted, knowledge.predicates))
+    return [each for each in held if hint and each in knowledge.predicates_of_kind(hint.text)] or held
 
 
 def _may_hold(predicate: str, mention: Mention, knowledge: Knowledge) -> bool:
@@ -193,11 +204,20 @@ def _plan_filter(parse: Parse, tools: Tools) -> Plans:
         yield 1 - weight, Refusal(text=say("no_match"))
 
 
+def _is_qualified(class_word: Mention, parse: Parse) -> bool:
+    """Whether a word beside the class narrows it, as in 有毒的矿物 and 哪些矿物有毒."""
+    before, after = parse.text[: class_word.start], parse.text[class_word.end :]
+    beside = content(after)[:1] if before.endswith("哪些") else shipped_vectors().split(before.removesuffix("的"))[-1:]
+    return any(content(word) and word not in WORDS["listing"] | WORDS["everywhere"] for word in beside)
+
+
 def _plan_members(parse: Parse, tools: Tools) -> Plans:
     knowledge, count = tools.knowledge, parse.labels["count"] > 0.5
     for mention in (parse.playing("class") or linking.subjects(parse))[-1:] if not _given(parse) else ():
         name = linking.class_of(mention, knowledge) or linking.entity(mention, knowledge)
         weight = linking.coverage(parse, [mention], [name], (), knowledge, aside=0.25)
+        if _is_qualified(mention, parse):
+            weight *= 0.25
         # 有几种 and 有哪些 must agree, so both are put to the matcher in the same words.
         held = knowledge.outgoing(name)
         counts = tools.chooser.rank(say("probe:count", name=THING), filter(knowledge.quantities, held)) if count else []

@@ -121,7 +121,7 @@ class Verify(Reading):
     claims: tuple[Condition, ...] = ()
 
     async def run(self, tools: Tools) -> Outcome:
-        findings = [await check(self.subjects[0], claim, tools) for claim in self.claims]
+        findings = [await check(name, claim, tools) for name in self.subjects for claim in self.claims]
         denied = [finding for finding in findings if finding.holds is False]
         facts = [fact for finding in denied or findings for fact in finding.facts]
         if denied:
@@ -148,27 +148,33 @@ class EitherOr(Reading):
         return Outcome("no_data", say("undecided"))
 
 
-def _read_claims(parse: Parse, tools: Tools, *, options: bool) -> tuple[float, str, tuple[Condition, ...]] | None:
-    knowledge = tools.knowledge
-    subjects = linking.subjects(parse)[:1]
+def _read_claims(
+    parse: Parse, tools: Tools, *, options: bool
+) -> tuple[float, tuple[str, ...], tuple[Condition, ...]] | None:
+    knowledge, named = tools.knowledge, linking.subjects(parse)
+    together = not options and linking.joined(parse, named) and len(named) < len(parse.mentions)
+    subjects = named if together else named[:1]
     others = [
         each for each in parse.mentions if each not in subjects and parse.role(each) in ("value", "class", "subject")
     ]
     if not subjects or not others:
         return None
-    name = linking.entity(subjects[0], knowledge)
+    names = tuple(linking.entity(mention, knowledge) for mention in subjects)
+    name = names[0]
     values = others if options else [each for each in others if parse.role(each) != "class"] or others
     held = [each for each in knowledge.outgoing(name) if each != DEFINITION]
     weight, claims = 1.0, []
     for mention in others:
         if mention not in values:
-            if (class_ := linking.class_of(mention, knowledge)) and not knowledge.is_a(name, class_):
+            if (class_ := linking.class_of(mention, knowledge)) and not all(
+                knowledge.is_a(each, class_) for each in names
+            ):
                 claims.append(Condition((IS_A,), mention.text, class_))
             continue
         share, claim = _read_claim(mention, name, parse, subjects, values, held, tools)
         weight = min(weight, share)
         claims.append(claim)
-    return weight, name, tuple(claims)
+    return weight, names, tuple(claims)
 
 
 def _read_claim(
@@ -204,17 +210,17 @@ def _read_claim(
 
 def _plan_verify(parse: Parse, tools: Tools) -> Plans:
     if read := _read_claims(parse, tools, options=False):
-        weight, name, claims = read
-        yield weight, Verify((name,), claims=claims)
-        yield 1 - weight, Refusal((name,), text=say("undecided"))
+        weight, names, claims = read
+        yield weight, Verify(names, claims=claims)
+        yield 1 - weight, Refusal(names, text=say("undecided"))
 
 
 def _plan_choice(parse: Parse, tools: Tools) -> Plans:
     if read := _read_claims(parse, tools, options=True):
-        weight, name, options = read
+        weight, names, options = read
         # A true option is its own evidence, unless the question names a predicate that the entity lacks.
-        yield weight if parse.playing("predicate") else max(weight, 0.8), EitherOr((name,), options=options)
-        yield 1 - weight, Refusal((name,), text=say("undecided"))
+        yield weight if parse.playing("predicate") else max(weight, 0.8), EitherOr(names, options=options)
+        yield 1 - weight, Refusal(names, text=say("undecided"))
 
 
 OPERATORS = (Operator({"verify": 1}, _plan_verify), Operator({"choice": 1}, _plan_choice))

@@ -1,0 +1,43 @@
+"""What the loaded graph and the spacing say of a question's spans, beyond what the tagger has seen. In log-odds."""
+
+import re
+from collections.abc import Mapping, Sequence
+from itertools import product
+
+from geoqa.core.text import Folded
+from geoqa.ner.decode import Bounds, Chart
+from geoqa.qa.knowledge import Knowledge, Meanings
+from geoqa.qa.mentions import longest_matches
+from geoqa.qa.words import WORDS
+
+KNOWN = 2.0  # for a word of the graph
+MARKED = 4.0  # for what can hardly be anything but a span
+APART = 6.0  # against reading two known words as one unknown name
+_CODE = re.compile(r"[a-z]+-?\d[-a-z\d]*")
+_ASKED_KIND = re.compile(f"(?:{'|'.join(sorted(WORDS['which']))})(\\w{{1,3}}?)(?:[?。呢啊呀]|$)")
+
+
+def advise(
+    chart: Chart, question: Folded, found: Mapping[Bounds, Meanings], named: Sequence[Bounds], knowledge: Knowledge
+) -> None:
+    text = question.text
+    for start, end in named:
+        if end - start > 2:  # a long name is seldom spelt by accident
+            chart.favour(start, end, min(end - start - 2, 6))
+    known = {bounds: meanings for bounds, meanings in found.items() if meanings and bounds[1] - bounds[0] > 1}
+    for start, end in longest_matches(known):
+        chart.favour(start, end, MARKED if known[start, end].quantity and end - start > 3 else KNOWN)
+    for code in _CODE.finditer(text):
+        chart.favour(*code.span(), MARKED)
+    if (asked := _ASKED_KIND.search(text)) and knowledge.names_a_kind(asked[1]):
+        chart.favour(*asked.span(1), MARKED)
+    for ((start, middle), left), ((after, end), right) in product(known.items(), found.items()):
+        if not 0 <= after - middle <= 1 or end - after < 2 or (start, end) in known:
+            continue
+        if after == middle and end - after == 2 and (start, middle + 1) not in known:  # 黄河流入 is not 黄河流, 入
+            chart.discourage(start, middle + 1, MARKED)
+        spaced = question.origins[after] - question.origins[middle - 1] > 1 + after - middle
+        apart = spaced or text[middle:after] == "的" or text[start:middle] in WORDS["home"]
+        # 石英砂岩 may be a thing that the graph lacks; 石英 砂岩 and 石英硬度 are not.
+        if right and (apart or (after == middle and (left.predicates or right.predicates))):
+            chart.discourage(start, end, APART)
