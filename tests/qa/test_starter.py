@@ -54,6 +54,7 @@ def test_the_papers_and_a_courses_questions(ask_starter, question, intent, value
         ("石灰岩有什么用", stored("石灰岩", "用途")),
         ("加里东运动发生在什么时候", ["早古生代"]),
         ("始祖鸟是在哪里发现的", ["德国"]),
+        ("什么是断层的上盘", stored("上盘", "定义")),
         ("菊石化石的英文名", stored("菊石", "英文名")),
     ],
 )
@@ -65,6 +66,7 @@ def test_questions_with_a_tempting_wrong_answer(ask_starter, question, values):
     ("question", "wrong"),
     [
         ("我国最大的盆地", stored("中国", "面积")[0]),
+        ("含沙量最大的河流", "亚马孙河"),
         ("古生代最后一个纪", "中生代"),
         ("地应力有哪几种", "应力"),
         ("冈瓦纳古陆包括哪些大陆", "联合古陆"),

@@ -29,10 +29,21 @@ def test_a_dictionary_term_stands_with_its_type_until_deleted(store, load, ask_s
 
 
 def test_an_admins_synonym_reaches_a_predicate(load, ask_store):
-    load("facts", "subject,predicate,object\nZK12孔,RQD,86\nZK12孔,孔深,300米\n")
-    assert ask_store("ZK12孔的岩体完整度是多少").status == "no_data"
-    load("synonyms", "RQD\tRELA\t岩体完整度\n", dictionary=True)
-    assert ask_store("ZK12孔的岩体完整度是多少").values == ["86"]
+    load("facts", "subject,predicate,object\nZK12孔,YTWZ,86\nZK12孔,孔深,300米\n")
+    assert ask_store("ZK12孔的封孔质量是多少").status == "no_data"
+    load("synonyms", "YTWZ\tRELA\t封孔质量\n", dictionary=True)
+    assert ask_store("ZK12孔的封孔质量是多少").values == ["86"]
+
+
+def test_a_table_without_classes_still_tells_its_kinds_apart(load, ask_store):
+    load(
+        "facts",
+        "subject,predicate,object\n赤焰山,山顶海拔,2460米\n赤焰山,火口直径,800米\n鸣沙锥,山顶海拔,900米\n"
+        "鸣沙锥,火口直径,120米\nZK-7,孔口标高,410米\nZK-7,金含量,3.6克/吨\n",
+    )
+    assert ask_store("海拔低于1500米的火山").values == ["鸣沙锥"]
+    assert ask_store("zk7孔的孔口标高").values == ["410米"]
+    assert ask_store("ZK-7的银含量").status == "no_data"
 
 
 def test_sources_that_disagree_are_both_shown(load, ask_store):

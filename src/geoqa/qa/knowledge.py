@@ -142,7 +142,7 @@ _DICTIONARIES: WeakKeyDictionary[Dictionary, _Terms] = WeakKeyDictionary()
 
 
 def _merged(tables: Iterable[Mapping[str, Sequence[T]]], key: str) -> list[T]:
-    return list(dict.fromkeys([item for table in tables for item in table.get(key, ())]))
+    return list({item: None for table in tables for item in table.get(key, ())})
 
 
 class Knowledge:
@@ -295,6 +295,11 @@ class Knowledge:
 
     def outgoing(self, name: str) -> list[str]:
         return _merged((index.outgoing for index in self._indexes), name)
+
+    def shared(self, names: Sequence[str]) -> list[str]:
+        """The predicates that all of these have."""
+        first, *others = map(self.outgoing, names)
+        return [each for each in first if all(each in other for other in others)]
 
     def incoming(self, name: str) -> list[str]:
         return _merged((index.incoming for index in self._indexes), name)

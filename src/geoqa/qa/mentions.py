@@ -65,7 +65,7 @@ def link(
         type_,
         tuple(names),
         tuple(dict.fromkeys(meanings.predicates)),
-        tuple(dict.fromkeys(meanings.values)),
+        (typed,) if typed in meanings.values else tuple(dict.fromkeys(meanings.values)),
         any(map(knowledge.is_class, names)),
         bool(meanings.terms),
         bool(corrected),

@@ -9,12 +9,14 @@ from geoqa.intent.labels import THING, VALUE
 from geoqa.intent.matcher import Matcher
 from geoqa.qa.knowledge import Knowledge
 from geoqa.qa.mentions import Mention
-from geoqa.qa.words import excludes
+from geoqa.qa.parse import DIRECTIONS
+from geoqa.qa.words import WORDS, excludes
 
 SPELT_OUT = 2.0  # log-odds added where the tagger found the very name in the question
 STAND_IN = 0.8  # taken off the others: the graph has the named one, so it tells the two apart
 CERTAIN = 8.0
 MOST_CANDIDATES = 200
+_GRADING = WORDS["comparing"].union(*(WORDS[each] for each in DIRECTIONS))
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +58,15 @@ class PredicateChooser:
                 odds = max(odds, SPELT_OUT)  # an admin's synonym holds, whatever the model makes of it
             best[predicate] = max(odds, best.get(predicate, odds))
         return sorted((Choice(*pair) for pair in best.items()), key=lambda choice: -choice.odds)
+
+    def rank_measures(self, question: str, candidates: Sequence[str], said: Sequence[Mention] = ()) -> list[Choice]:
+        """Among predicates known to hold the right kind of value, part of a name is enough: 投产 for 投产时间."""
+        ranked = self.rank(question, candidates, said)
+        part = "".join(word for word in content(question) if word not in _GRADING)
+        named = [each for each in ranked if len(part) > 1 and part in self._knowledge.forms(each.predicate)[0]]
+        if len(named) != 1 or named[0].odds < -CERTAIN or ranked[0].odds > SPELT_OUT:
+            return ranked
+        return [Choice(named[0].predicate, SPELT_OUT), *(each for each in ranked if each is not named[0])]
 
 
 def _only_names(predicate: Mention, question: str) -> bool:

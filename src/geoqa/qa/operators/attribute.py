@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import dropwhile
 
 from geoqa.core.quantity import parse_quantity
+from geoqa.intent.content import content
 from geoqa.intent.labels import THING
 from geoqa.kg.model import ALIAS, DEFINITION, IS_A, Fact
 from geoqa.qa import linking
@@ -103,9 +104,7 @@ def _plan(parse: Parse, tools: Tools) -> Plans:
 def _plan_for(mentions: Sequence[Mention], parse: Parse, tools: Tools) -> Plans:
     knowledge, said = tools.knowledge, parse.playing("predicate")
     names = tuple(linking.entity(mention, knowledge) for mention in mentions)
-    held = [
-        each for each in knowledge.outgoing(names[0]) if all(each in knowledge.outgoing(name) for name in names[1:])
-    ]
+    held = knowledge.shared(names)
     hint = linking.class_hint(parse, mentions)
     class_ = linking.class_of(hint, knowledge) or (hint.text if hint and knowledge.names_a_kind(hint.text) else "")
     if hint and hint.start - mentions[0].end <= 2 and linking.resembles(names[0], hint.text, knowledge):  # 石英这种矿物
@@ -152,7 +151,17 @@ def _plan_for(mentions: Sequence[Mention], parse: Parse, tools: Tools) -> Plans:
         for best in tools.chooser.rank(parse.sides([hint] if hint else [], mentions), incoming, said)[:1]:
             yield offer([best], 0.9 * best.share, inverse=True)
             share = max(share, best.share)
+    if share < SURE and (part := _part_named(mentions[0], names[0], parse, knowledge)):
+        yield 0.7 * (1 - share), Attribute((part,), (DEFINITION,), "definition")
     yield missing(share, said[0] if len(said) == 1 else None)
+
+
+def _part_named(whole: Mention, name: str, parse: Parse, knowledge: Knowledge) -> str:
+    """The entity that 断层的上盘 means, if the question says no more and the graph defines it by the class."""
+    _, part, *_ = *parse.mentions, whole
+    if parse.between(whole, part) != "的" or len(part.names) != 1 or content(parse.sides([whole, part])):
+        return ""
+    return part.names[0] if knowledge.is_class(name) and name in knowledge.definition(part.names[0]) else ""
 
 
 OPERATOR = Operator(

@@ -191,11 +191,15 @@ def _claim(parse: Parse, hint: Mention, word: str, knowledge: Knowledge) -> Trip
     if len(places) > 1:
         return None
     scopes = [form for each in places for form in (each.text, *map(fold, each.names))] or sorted(WORDS["everywhere"])
+    opening = parse.text[: parse.text.find(f"最{word}")]
+    for each in parse.mentions:
+        opening = opening.replace(each.text, " ") if each.is_thing else opening
+    measure = "".join(each for each in content(opening) if each not in WORDS["everywhere"] | WORDS["listing"])
     claim = re.compile(
         say(
             "pattern:first",
             scope="|".join(map(re.escape, scopes)),
-            measure="".join(re.escape(each.text) for each in parse.playing("predicate")) or say("pattern:any_measure"),
+            measure=re.escape(measure) or say("pattern:any_measure"),
             word=word,
             kind=re.escape(hint.text) + "?" * (len(hint.text) == 2),  # 湖泊 is often just 湖
         )
@@ -217,7 +221,7 @@ def _measures(
     if plain := timed and not said and _says_only_when(parse, word):
         # What has a geological age is as old as that, whenever people named or found it.
         measurable = [each for each in measurable if _is_an_age(each, knowledge)] or measurable
-    ranked = tools.chooser.rank(parse.sides(masked, values), measurable, said) if degree else []
+    ranked = tools.chooser.rank_measures(parse.sides(masked, values), measurable, said) if degree else []
     predicates = tuple(
         each.predicate for each in ranked[:FALLBACKS] if each is ranked[0] or (each.share > 0.5 and not said)
     )
@@ -248,8 +252,7 @@ def _plan_compare(parse: Parse, tools: Tools) -> Plans:
     names = tuple(dict.fromkeys(linking.entity(mention, knowledge) for mention in mentions))
     if len(names) < 2:
         return
-    held = [each for each in knowledge.outgoing(names[0]) if all(each in knowledge.outgoing(name) for name in names)]
-    share, by = _measures(parse, mentions, (), held, tools)
+    share, by = _measures(parse, mentions, (), knowledge.shared(names), tools)
     covered = linking.coverage(parse, [*mentions, *parse.playing("predicate")], names, by.predicates, knowledge)
     claim = parse.labels["exceeds"] > parse.labels["compare"]
     yield share * covered, Compare(names, by.predicates, by=by, claim=claim)

@@ -11,6 +11,7 @@ from geoqa.qa import linking
 from geoqa.qa.knowledge import Knowledge
 from geoqa.qa.mentions import Mention
 from geoqa.qa.parse import Parse
+from geoqa.qa.predicates import CERTAIN, Choice
 from geoqa.qa.reading import Tools
 
 SELF_EVIDENT = 0.9
@@ -52,12 +53,14 @@ def read_condition(
         said = [each for each in said if after <= each.start < mention.start][-1:]
         text = f"哪些{THING}的{said[0].text}是{VALUE}" if said else f"{VALUE}的{THING}有哪些"
     entity = linking.entity(mention, knowledge) if mention.names else ""
-    holding = tuple(each for each in held if any(each in knowledge.holding(value) for value in mention.values))
+    stored = {*knowledge.incoming(entity), *(each for value in mention.values for each in knowledge.holding(value))}
+    holding = tuple(each for each in held if each in stored)
     if len(holding) == 1 and not said and not content(text):  # the stored value says it all
         return SELF_EVIDENT, Condition(holding, mention.text, entity, True, mention.typed)
-    ranked = tools.chooser.rank(text, [*held, UNSAID], said)
+    rank = tools.chooser.rank_measures if parse_quantity(mention.text) else tools.chooser.rank
+    ranked = rank(text, [*held, UNSAID], said)
     named = [each for each in ranked if each.predicate != UNSAID]
-    unsaid = next(each for each in ranked if each.predicate == UNSAID)
+    unsaid = next((each for each in ranked if each.predicate == UNSAID), Choice(UNSAID, -CERTAIN))
     if named and (named[0].odds > min(unsaid.odds, 0) or said):
         return named[0].share, Condition((named[0].predicate,), mention.text, entity, typed=mention.typed)
     return 0.0 if said else unsaid.share, Condition(

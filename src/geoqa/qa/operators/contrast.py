@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from geoqa.intent.content import content
 from geoqa.kg.model import ALIAS, DEFINITION, Fact
 from geoqa.qa import linking
 from geoqa.qa.parse import Parse
@@ -39,10 +40,11 @@ def _plan(parse: Parse, tools: Tools) -> Plans:
     if len(names) < 2:
         return
     weight = linking.coverage(parse, [*mentions, *said], names, (), knowledge)
+    held = knowledge.shared(names)
     if not said:
-        yield weight, Contrast(names)
+        words = [word for word in content(parse.sides(mentions)) if len(word) > 1]
+        yield weight, Contrast(names, tuple(each for each in held if any(word in each for word in words)))
         return
-    held = [each for each in knowledge.outgoing(names[0]) if all(each in knowledge.outgoing(name) for name in names)]
     ranked = tools.chooser.rank(parse.sides(mentions), held, said)
     for best in ranked[:1]:
         yield weight * best.share, Contrast(names, (best.predicate,))
