@@ -43,6 +43,8 @@ def measure(title: str, service: Service, baseline: Service, asked: workload.Ask
                 reply = json.loads(body)
                 results[kind].append((seconds, reply["status"] == "answered", len(reply["queries"])))
 
+    for question in dict(warming).values():  # a cold Neo4j may plan a query too slowly, and give 503
+        service.ask(question)
     with socket.create_connection(("127.0.0.1", service.port)) as ours:
         run(warming)  # for the database's JIT
         results.clear()

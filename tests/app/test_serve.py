@@ -112,8 +112,11 @@ def test_replicas_agree_and_outlast_a_frozen_and_a_dead_neo4j(neo4j_server, neo4
         assert statuses() == {503}
         assert routed.client.get("/healthz").status_code == 200
         neo4j_server.start()
+        deadline = time.monotonic() + 120
         for service in both:  # a server that has just started may plan its first queries too slowly
-            assert any(service.ask("石英的硬度").is_success for _ in range(5))
+            while not service.ask("石英的硬度").is_success:
+                assert time.monotonic() < deadline, "the service did not recover"
+                time.sleep(0.2)
         assert [depth(each.client) for each in both] == [["8882米"]] * 2
         routed.client.delete("/admin/sources/wells", headers=ADMIN).raise_for_status()
         assert [depth(each.client) for each in both] == [[], []]
