@@ -32,8 +32,11 @@ lock: $(UV)
 	$(LOCK) -o requirements/serve.txt
 	$(LOCK) --extra train --group dev -c requirements/serve.txt -o requirements/test.txt
 
+# Compiling ahead shortens the first start. For torch it would take longer than it saves.
+.venv/serve.installed: COMPILE := --compile-bytecode
+
 .venv/%.installed: requirements/%.txt pyproject.toml | $(UV)
-	$(UV) pip install -q --python $(BIN)/python -r $<
+	$(UV) pip install -q --python $(BIN)/python $(COMPILE) -r $<
 	$(UV) pip install -q --python $(BIN)/python --no-deps -e .
 	@touch $@
 

@@ -46,6 +46,17 @@ def test_a_table_without_classes_still_tells_its_kinds_apart(load, ask_store):
     assert ask_store("ZK-7的银含量").status == "no_data"
 
 
+def test_a_graphs_own_predicate_beats_the_reserved_one_of_that_meaning(load, ask_store):
+    load("facts", "subject,predicate,object\n中间层,属于,大气圈\n中间层,类别,农业术语\n")
+    assert ask_store("中间层的类别是什么").values == ["农业术语"]
+    assert ask_store("中间层属于哪一类").values == ["大气圈"]
+
+
+def test_a_replaced_starter_is_not_called_model_written(load, ask_store):
+    load("starter", "subject,predicate,object\n泰山,海拔,1545米\n")
+    assert ask_store("泰山的海拔是多少").answer == "泰山的海拔：1545米。"
+
+
 def test_sources_that_disagree_are_both_shown(load, ask_store):
     load("survey", "subject,predicate,object\n泰山,海拔,1532.7米\n")
     load("atlas", "subject,predicate,object\n泰山,海拔,1545米\n")

@@ -57,7 +57,7 @@ def compose(as_sent: Found, found: Found, outcome: Outcome, context: Context | N
     corrections = [
         say("corrected", typed=each.typed, name=each.names[0]) for each in found.parse.mentions if each.corrected
     ]
-    notice = say("starter") if any(fact.source == STARTER for fact in facts) else ""
+    notice = say("starter") if tools.graph.catalog.bundled_starter and any(f.source == STARTER for f in facts) else ""
     return Reply(
         outcome.status,
         "".join(corrections if outcome.status != "out_of_scope" else []) + outcome.text + notice,

@@ -41,7 +41,7 @@ TAGGER, CLASSIFIER, MATCHER = (
     Schedule(14, patience=14),
     Schedule(16, batch=128, rate=4e-3, patience=16),
 )
-JUDGE = Schedule(30, batch=32, rate=1e-2, patience=30)
+JUDGE = Schedule(20, batch=32, rate=1e-2, patience=30)
 WIDE_WEIGHTS = 1 << 20  # at most, for a corpus
 SIZES, CORPUS_SIZES = Sizes(), Sizes(96, 96, dropout=0.35, forget=0.15, split=0.3)
 

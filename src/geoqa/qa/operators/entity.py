@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from geoqa.intent.content import content
 from geoqa.kg.model import DEFINITION, IS_A, Fact
 from geoqa.qa import linking
+from geoqa.qa.knowledge import RESERVED, Knowledge
 from geoqa.qa.operators.attribute import Attribute, absent
 from geoqa.qa.parse import Parse
 from geoqa.qa.reading import Operator, Outcome, Plans, Reading, Tools
@@ -81,6 +83,8 @@ def _plan_one(intent: str, parse: Parse, tools: Tools) -> Plans:
             yield weight, Ancestry((name,), intent=intent)
         elif intent not in ("definition", "type"):
             yield weight, Overview((name,), intent=intent, view=intent)
+        elif own := _own_predicate(name, "".join(content(parse.sides([mention]))), knowledge):
+            yield weight, Attribute((name,), (own,), intent)  # the graph's own 类别 or 简介
         elif (predicate := DEFINITION if intent == "definition" else IS_A) not in knowledge.outgoing(name):
             yield weight, absent(name, DEFINITION if intent == "definition" else say("absent:type"), intent)
         elif intent == "type" and (hint := linking.class_hint(parse, [mention])):
@@ -92,6 +96,11 @@ def _plan_one(intent: str, parse: Parse, tools: Tools) -> Plans:
                 yield weight, Attribute((name,), (predicate,), intent, class_=class_ if narrows else "")
         else:
             yield weight, Attribute((name,), (predicate,), intent)
+
+
+def _own_predicate(name: str, words: str, knowledge: Knowledge) -> str | None:
+    named = set(knowledge.spelt(words, "predicates")) - RESERVED
+    return next((each for each in knowledge.outgoing(name) if each in named), None)
 
 
 def _plan_link(parse: Parse, tools: Tools) -> Plans:
