@@ -55,6 +55,8 @@ def test_the_papers_and_a_courses_questions(ask_starter, question, intent, value
         ("加里东运动发生在什么时候", ["早古生代"]),
         ("始祖鸟是在哪里发现的", ["德国"]),
         ("什么是断层的上盘", stored("上盘", "定义")),
+        ("地球的平均半径是多少", stored("地球", "半径")),
+        ("河流的侵蚀作用分哪几种", stored("河流", "侵蚀作用")),
         ("菊石化石的英文名", stored("菊石", "英文名")),
     ],
 )
@@ -67,6 +69,7 @@ def test_questions_with_a_tempting_wrong_answer(ask_starter, question, values):
     [
         ("我国最大的盆地", stored("中国", "面积")[0]),
         ("含沙量最大的河流", "亚马孙河"),
+        ("最轻的金属是什么", "芒硝"),
         ("古生代最后一个纪", "中生代"),
         ("地应力有哪几种", "应力"),
         ("冈瓦纳古陆包括哪些大陆", "联合古陆"),
@@ -76,6 +79,11 @@ def test_questions_with_a_tempting_wrong_answer(ask_starter, question, values):
 )
 def test_a_nearby_fact_is_not_passed_off_as_the_answer(ask_starter, question, wrong):
     assert wrong not in ask_starter(question).values
+
+
+@pytest.mark.parametrize("question", ["铜的导电率", "地核的压力是多少", "云南的省花是什么", "最毒的矿物是什么"])
+def test_a_sentence_on_the_same_topic_is_no_answer(ask_starter, question):
+    assert ask_starter(question).status == "no_data"
 
 
 def test_a_count_is_the_length_of_the_list(ask_starter):

@@ -8,6 +8,5 @@ _YOUNG_OBJECTS = 50_000  # at Python's 700, collecting garbage takes a tenth of 
 
 def prepare(*, answering: bool = False) -> None:
     gc.set_threshold(_YOUNG_OBJECTS)
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # else ONNX Runtime reports its use to Microsoft
     if answering:  # a question's arrays are too small to share out, and NumPy's idle threads spin
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

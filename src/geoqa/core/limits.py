@@ -1,6 +1,7 @@
 """Every stated limit. Input past one is refused at once."""
 
 QUESTION_CHARS = 200
+MENTIONS = 16  # names, predicates and values in one question that an operator reads
 ASK_BODY_BYTES = 64 * 1024
 VALUES = 200  # in one reply; more sets `truncated`
 QUERY_ROWS = 20_000

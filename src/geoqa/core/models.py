@@ -1,6 +1,7 @@
 """A trained model on disk: NAME.onnx, and NAME.json with its format version, labels and alphabet."""
 
 import json
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,7 @@ class Alphabet:
 
 class Model:
     def __init__(self, folder: Path, name: str) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # else ONNX Runtime reports its use to Microsoft
         import onnxruntime
 
         try:

@@ -24,9 +24,18 @@ def advise(
     for start, end in named:
         if end - start > 2:  # a long name is seldom spelt by accident
             chart.favour(start, end, min(end - start - 2, 6))
+    # 平均半径 is a stored number, like 半径, and not a mean to compute.
+    found = {
+        (start - 2, end): meanings
+        for (start, end), meanings in found.items()
+        if meanings.predicates and start > 1 and text[start - 2 : start] in WORDS["mean"]
+    } | dict(found)
     known = {bounds: meanings for bounds, meanings in found.items() if meanings and bounds[1] - bounds[0] > 1}
     for start, end in longest_matches(known):
         chart.favour(start, end, MARKED if known[start, end].quantity and end - start > 3 else KNOWN)
+    for particle in re.finditer("(?<=.)的(?=.)", text):  # seldom inside a name that the graph lacks
+        if not any(start < particle.start() < end for start, end in known):
+            chart.favour(particle.start() - 1, particle.end() + 1, -MARKED)
     for code in _CODE.finditer(text):
         chart.favour(*code.span(), MARKED)
     if (asked := _ASKED_KIND.search(text)) and knowledge.names_a_kind(asked[1]):

@@ -17,9 +17,9 @@ from geoqa.qa.dialogue import Context
 from geoqa.qa.knowledge import Knowledge
 from geoqa.qa.passages import leaves_open
 from geoqa.qa.reader import Reader
-from geoqa.qa.reading import Outcome, Refusal, Tools
+from geoqa.qa.reading import Outcome, Tools
 from geoqa.qa.reply import Reply, compose
-from geoqa.qa.suggestions import suggest
+from geoqa.qa.wording import say
 
 T = TypeVar("T")
 
@@ -46,10 +46,10 @@ class Answerer:
         await self.on_current_graph(Graph.confirm)
 
     async def warm_up(self) -> None:
-        """So that the first question does not wait for the graph to load."""
-        knowledge = self.knowledge(await self._store.graph())
-        for question in suggest(Refusal(), None, knowledge)[:1]:
-            await self.ask(question[: limits.QUESTION_CHARS])
+        """So that no user's question waits for the graph, a model or an index to load."""
+        for name in self.knowledge(await self._store.graph()).examples[:1]:
+            for question in say("probe:warm_up", name=name[:50]).split("|"):
+                await self.ask(question)
 
     async def on_current_graph(self, action: Callable[[Graph], Awaitable[T]]) -> T:
         for _ in range(ATTEMPTS):

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from geoqa.core import limits
 from geoqa.intent.labels import LABELS, OUT_OF_SCOPE, intent_of
 from geoqa.qa.operators import OPERATORS
 from geoqa.qa.parse import Parse
@@ -32,7 +33,8 @@ def search(parses: Sequence[Parse], tools: Tools) -> Found:
         best_parse.setdefault(reading, parse)
 
     leading = 0.0
-    jobs = [(parse.weight * heard, operator, parse) for parse in parses for operator, heard in _hearing(parse)]
+    plain = [parse for parse in parses if len(parse.mentions) <= limits.MENTIONS]
+    jobs = [(parse.weight * heard, operator, parse) for parse in plain for operator, heard in _hearing(parse)]
     for bound, operator, parse in sorted(jobs, key=lambda job: -job[0]):
         if bound < FAINT or (leading > 0.75 and bound < leading):
             break

@@ -53,7 +53,8 @@ def class_of(hint: Mention | None, knowledge: Knowledge) -> str:
 
 def resembles(name: str, word: str, knowledge: Knowledge) -> bool:
     """For a class word that the graph lacks: 塔里木盆地 is a 盆地, and so is what belongs to 沉积盆地."""
-    if any(word in bare(each)[-len(word) - min(len(word), 2) :] for each in (name, *knowledge.ancestors(name))):
+    kinds = (each for each in map(bare, (name, *knowledge.ancestors(name))) if f"非{word}" not in each)
+    if any(word in each[-len(word) - min(len(word), 2) :] for each in kinds):
         return True
     if knowledge.parents(name):
         return False

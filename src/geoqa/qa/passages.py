@@ -88,8 +88,11 @@ class _Sentence:
 def _sentence(name: str, predicate: str, stored: str) -> _Sentence:
     body = fold(stored[:INDEXED_CHARS])
     text = f"{fold(name)} {fold(predicate)} {body}"
-    tells = tuple(any(word in body for word in WORDS[f"tells_{kind}"]) for kind in _TOLD)
-    return _Sentence(body, text, _vectors(content(text)), tells)
+    return _Sentence(body, text, _vectors(content(text)), tuple(_tells(body, kind) for kind in _TOLD))
+
+
+def _tells(text: str, kind: str) -> bool:
+    return any(word in text for word in WORDS[f"tells_{kind}"])
 
 
 def _names(text: str, mention: Mention) -> bool:
@@ -158,7 +161,8 @@ class _Search:
                 predicate == DEFINITION,
                 *self._of_sentence(name, sentence),
             ]
-            yield Passage((name,), (predicate,), "End2Rel", stored), [0.0, *features]
+            if self._tells_enough(sentence, odds[predicate]):
+                yield Passage((name,), (predicate,), "End2Rel", stored), [0.0, *features]
             if not subject and all(each.names for each in self._topics):
                 yield Passage((name,), (predicate,), "definition", stored, described=True), [1.0, *features]
 
@@ -181,14 +185,26 @@ class _Search:
             return False  # only its name or its predicate is like the question
         if self._parse.labels["superlative"] < 0.5:
             return True
+        if not (scopes := _SCOPE.findall(text)):
+            return False
         # The highest peak of one range is not the highest peak.
         knowledge, asked = self._knowledge, {name for each in self._parse.mentions for name in each.names}
         return not any(
             name not in asked and fold(name) not in WORDS["everywhere"] and knowledge.is_place(name)
-            for scope in _SCOPE.findall(text)
+            for scope in scopes
             for meanings in knowledge.scan(scope).values()
             for name in meanings.names
         )
+
+    def _tells_enough(self, sentence: _Sentence, odds: float) -> bool:
+        """For the sentence itself to be the answer. One that is only on the same topic is not."""
+        parse = self._parse
+        needed = self._words if len(self._words) <= 2 else [each.text for each in parse.playing("predicate")]
+        needed = [] if odds > 0 else needed
+        if asks(parse.text, "number"):  # the number must be of what is asked, so in the same clause
+            clauses = re.split("[,;。]", sentence.body)
+            return any(_tells(each, "number") and all(word in each for word in needed) for each in clauses)
+        return all(word in sentence.text for word in needed)
 
     def _fits(self, name: str) -> bool:
         hint, knowledge = self._hint, self._knowledge

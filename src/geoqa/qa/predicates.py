@@ -7,6 +7,7 @@ from math import exp
 from geoqa.intent.content import content
 from geoqa.intent.labels import THING, VALUE
 from geoqa.intent.matcher import Matcher
+from geoqa.kg.model import IS_A
 from geoqa.qa.knowledge import Knowledge
 from geoqa.qa.mentions import Mention
 from geoqa.qa.parse import DIRECTIONS
@@ -44,6 +45,8 @@ class PredicateChooser:
         pairs = [(each, form) for each in predicates[:MOST_CANDIDATES] for form in knowledge.forms(each)]
         if not pairs:
             return []
+        stand_in = STAND_IN if spelt else 2 * SPELT_OUT  # in 河流的侵蚀作用分哪几种, 河流's own 种类 is no answer
+        spelt = spelt or _spelt_in_place(question, said, pairs)
         best: dict[str, float] = {}
         for (predicate, form), odds in zip(
             pairs, self._matcher.match(question, tuple(form for _, form in pairs)), strict=True
@@ -53,7 +56,7 @@ class PredicateChooser:
             elif excludes(question, form):
                 odds -= CERTAIN
             elif spelt and not any(mention.text in form for mention in said):
-                odds -= STAND_IN
+                odds -= stand_in
             if form in question and form != knowledge.forms(predicate)[0]:
                 odds = max(odds, SPELT_OUT)  # an admin's synonym holds, whatever the model makes of it
             best[predicate] = max(odds, best.get(predicate, odds))
@@ -67,6 +70,14 @@ class PredicateChooser:
         if len(named) != 1 or named[0].odds < -CERTAIN or ranked[0].odds > SPELT_OUT:
             return ranked
         return [Choice(named[0].predicate, SPELT_OUT), *(each for each in ranked if each is not named[0])]
+
+
+def _spelt_in_place(question: str, said: Sequence[Mention], forms: Sequence[tuple[str, str]]) -> set[str]:
+    """The longest name that the tagger missed straight after the subject, or that it found behind 平均."""
+    after = question.partition(THING)[2].removeprefix("的")
+    heads = [mention.text[2:] for mention in said if mention.text[:2] in WORDS["mean"]]
+    found = [each for each, form in forms if len(form) > 1 and (form in heads if said else after.startswith(form))]
+    return set(sorted(set(found) - {IS_A}, key=len)[-1:])
 
 
 def _only_names(predicate: Mention, question: str) -> bool:

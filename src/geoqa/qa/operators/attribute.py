@@ -116,9 +116,8 @@ def _plan_for(mentions: Sequence[Mention], parse: Parse, tools: Tools) -> Plans:
         predicates = tuple(dict.fromkeys(choice.predicate for choice in choices))
         intent = "End2Rel" if inverse else _INTENTS.get(predicates, "End2Rel")
         weight = share * linking.coverage(parse, [*mentions, *said], names, predicates, knowledge)
-        if (
-            predicates == (IS_A,) and not said
-        ):  # 哪几类 and 哪一类 sound alike to the matcher, and not to the classifier
+        if predicates == (IS_A,) and not (said and share > SURE):
+            # 哪几类 and 哪一类 sound alike to the matcher, and not to the classifier.
             weight *= 1 if IS_A[0] in parse.text and parse.labels["End2Rel"] > 0.5 else 0.3 + 0.7 * parse.labels["type"]
         if hint and parse.labels["superlative"] > 0.5 and not linking.resembles(names[0], hint.text, knowledge):
             weight *= 0.3  # 中国最大的盆地 is not how large 中国 is

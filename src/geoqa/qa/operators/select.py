@@ -10,7 +10,7 @@ from geoqa.intent.labels import THING
 from geoqa.intent.vectors import shipped_vectors
 from geoqa.kg.model import IS_A, Fact
 from geoqa.qa import linking
-from geoqa.qa.knowledge import RESERVED, Knowledge
+from geoqa.qa.knowledge import RESERVED, SAMPLE, Knowledge
 from geoqa.qa.mentions import Mention
 from geoqa.qa.operators.attribute import Attribute
 from geoqa.qa.operators.conditions import Condition, read_condition
@@ -41,6 +41,13 @@ class Group:
         fitting = [fact for fact in facts if self.word and linking.resembles(fact.subject, self.word, knowledge)]
         if self.word and (knowledge.names_a_kind(self.word) or (fitting and knowledge.predicates_of_kind(self.word))):
             return fitting
+        # Where the graph has classes, the word must at least be akin to them, as 矿床 is to 矿山.
+        classed = [fact.subject for fact in facts[:SAMPLE] if knowledge.parents(fact.subject)]
+        if self.word and self.word not in WORDS["anything"] and 2 * len(classed) > len(facts[:SAMPLE]):
+            endings = ("".join(each[-2:] for each in (name, *knowledge.ancestors(name))) for name in classed)
+            return (
+                list(facts) if 2 * sum(not set(self.word).isdisjoint(each) for each in endings) >= len(classed) else []
+            )
         return list(facts)
 
     async def meeting(self, tools: Tools) -> tuple[list[Fact], list[str], list[str]]:
@@ -53,7 +60,10 @@ class Group:
             facts, borderline = await _meeting(condition, tools)
             facts = self.narrowed(facts, tools.knowledge)
             # Unsaid, it is the predicate that most often has the value: 红色的矿物 asks for 颜色, not 条痕.
-            predicate = max(condition.predicates, key=Counter(fact.predicate for fact in facts).__getitem__, default="")
+            counts = Counter((fact.predicate, tools.knowledge.is_class(fact.subject)) for fact in facts)
+            predicate = max(
+                condition.predicates, key=lambda each: (counts[each, False], counts[each, True]), default=""
+            )
             facts = [fact for fact in facts if fact.predicate == predicate]
             doubtful += [fact.subject for fact in facts if fact.object in borderline]
             facts = [fact for fact in facts if fact.object not in borderline]
