@@ -158,7 +158,7 @@ def check(
             for note in batch.left_out:
                 typer.echo(f"skipped: {note.reason}", err=True)
             table, _ = read_source(batch.files)
-            findings = {" ".join(targets): check_table(table, store.tables().values())}
+            findings = {targets[0] + (" …" if targets[1:] else ""): check_table(table, store.tables().values())}
         else:
             findings = {name: check_source(store, name) for name in targets or loaded}
     if as_json:
