@@ -1,7 +1,7 @@
 """Pretrained vectors for characters and common words, made by `geoqa.training.distil`."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -19,8 +19,9 @@ class Vectors:
         self.rows = {token: row for row, token in enumerate(tokens, 1)}
         self.table = table
         self.words = dict.fromkeys(token for token in tokens if len(token) > 1)
+        self.split = lru_cache(maxsize=256)(self._split)  # one question is split at many stages
 
-    def split(self, text: str) -> list[str]:
+    def _split(self, text: str) -> tuple[str, ...]:
         """Longest words first, from the right, where Chinese compounds have their heads."""
         tokens, end = [], len(text)
         while end:
@@ -29,7 +30,7 @@ class Vectors:
                 start += 1
             tokens.append(text[start:end])
             end = start
-        return tokens[::-1]
+        return tuple(reversed(tokens))
 
     def locate(self, text: str) -> list[tuple[int, int]]:
         """For each character, its row and the row of the word that it stands in."""

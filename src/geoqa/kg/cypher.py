@@ -67,12 +67,14 @@ def embedded_copy(table: str, path: Path) -> str:
 def embedded_select(anchor: Anchor, plan: Plan, *, filtered: bool, ordered: bool) -> str:
     key = {"index": f" {{{_key(anchor)}: $name}}", "join": f" {{{_key(anchor)}: name}}"}.get(plan, "")
     start = "o" if anchor in ("entity", "value") else "s"
-    conditions = [f"{start}.{_key(anchor)} IN $names"] * (plan == "list") + ["r.name IN $predicates"] * filtered
+    conditions = ["r.name IN $predicates"] * filtered + [f"{start}.{_key(anchor)} IN $names"] * (plan == "list")
     value, relation = _OBJECTS[anchor]
+    # Values are many, so the predicates thin them out before each is tested against the list.
+    joint = " WITH s, r, o WHERE " if anchor == "value" else " AND "
     return (
         ("UNWIND $names AS name " if plan == "join" else "")
         + f"MATCH {_PATTERNS[anchor].format(key=key)} "
-        + (f"WHERE {' AND '.join(conditions)} " if conditions else "")
+        + (f"WHERE {joint.join(conditions)} " if conditions else "")
         + f"RETURN r.n AS n, s.name AS subject, r.name AS predicate, {value} AS object, {relation} AS relation, "
         + f"r.citation AS citation {'ORDER BY n ' if ordered else ''}LIMIT {limits.QUERY_ROWS}"
     )

@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 from geoqa.core import limits
 from geoqa.core.errors import StoreUnavailableError
 from geoqa.kg import cypher, stored
-from geoqa.kg.engine import Hit, Lookup, Progress, StaleCatalogError
+from geoqa.kg.engine import Anchor, Hit, Lookup, Progress, StaleCatalogError
 from geoqa.kg.ladybug_files import ENGINE_VERSION, Database, OpenDatabases, build_database
 from geoqa.kg.manifest import Manifest
 from geoqa.kg.model import Query
@@ -171,7 +171,7 @@ class EmbeddedView:
 
     def _select(self, version: str, lookup: Lookup, log: list[Query]) -> Iterator[Hit]:
         database, names, filtered = self._engine.database(version), lookup.names[version], lookup.predicates is not None
-        plan = "all" if lookup.anchor == "predicate" else _plan(len(names), self._sizes[version])
+        plan = "all" if lookup.anchor == "predicate" else _plan(lookup.anchor, len(names), self._sizes[version])
         common: dict[str, Any] = {"predicates": list(lookup.predicates or ())} if filtered else {}
         if plan == "index":
             calls = [{"name": name, **common} for name in names]
@@ -189,10 +189,10 @@ class EmbeddedView:
                 yield version, n, s, p, o, relation, citation or ""  # COPY reads "" as NULL
 
 
-def _plan(names: int, facts: int) -> cypher.Plan:
+def _plan(anchor: Anchor, names: int, facts: int) -> cypher.Plan:
     """The quickest, as measured."""
     if facts <= _LISTED_FACTS and names <= _LISTED_NAMES:
-        return "list" if names > max(3, facts // 6000) else "index"
+        return "list" if names > max(3, facts // (1500 if anchor == "value" else 3000)) else "index"
     return "join" if names > facts // _FACTS_PER_NAME else "index"
 
 

@@ -142,7 +142,11 @@ _DICTIONARIES: WeakKeyDictionary[Dictionary, _Terms] = WeakKeyDictionary()
 
 
 def _merged(tables: Iterable[Mapping[str, Sequence[T]]], key: str) -> list[T]:
-    return list({item: None for table in tables for item in table.get(key, ())})
+    found: list[T] = []
+    for table in tables:
+        if key in table:
+            found += table[key]
+    return list(dict.fromkeys(found)) if len(found) > 1 else found
 
 
 class Knowledge:
@@ -157,6 +161,10 @@ class Knowledge:
         ]
         layers = [*(each.lists for each in self._sources), *(each.lists for each in self._terms)]
         self._lists = [(kind, words) for layer in layers for kind, words in layer.items() if words]
+        self._of_kind = {kind: [words for each, words in self._lists if each == kind] for kind, _ in self._lists}
+        self._outgoing = [index.outgoing for index in self._indexes]
+        self._incoming = [index.incoming for index in self._indexes]
+        self._parents = [index.parents for index in self._indexes]
         self.predicates = list(dict.fromkeys(name for index in self._indexes for name in index.predicates))
         self.ancestors = lru_cache(maxsize=1 << 15)(self._ancestors)
         self.members = lru_cache(maxsize=256)(self._members)
@@ -167,6 +175,8 @@ class Knowledge:
         self.predicates_of_kind = lru_cache(maxsize=256)(self._predicates_of_kind)
         self.leads_on = lru_cache(maxsize=1 << 14)(self._leads_on)
         self.dimensions = lru_cache(maxsize=1 << 14)(self._dimensions)
+        self.is_class = lru_cache(maxsize=1 << 15)(self._is_class)
+        self.type_of = lru_cache(maxsize=1 << 15)(self._type_of)
         self.forms = lru_cache(maxsize=1 << 14)(self._forms)
 
     def scan(self, text: str) -> dict[Bounds, Meanings]:
@@ -208,7 +218,7 @@ class Knowledge:
         return frozenset([mark for mark, holds in marks.items() if holds] + [each for each in types if each in TYPES])
 
     def spelt(self, folded: str, *kinds: str) -> list[str]:
-        return _merged((words for kind, words in self._lists if kind in kinds), folded)
+        return _merged([words for kind in kinds for words in self._of_kind.get(kind, ())], folded)
 
     def called(self, alias: str) -> list[str]:
         """The entities with an alias spelt exactly so."""
@@ -273,7 +283,7 @@ class Knowledge:
     def has(self, name: str) -> bool:
         return any(name in index.types for index in self._indexes)
 
-    def type_of(self, name: str) -> str:
+    def _type_of(self, name: str) -> str:
         return next((type_ for index in self._indexes if (type_ := index.types.get(name))), "")
 
     def term_type(self, term: str) -> str:
@@ -294,7 +304,7 @@ class Knowledge:
         return [source.passages for source in self._sources]
 
     def outgoing(self, name: str) -> list[str]:
-        return _merged((index.outgoing for index in self._indexes), name)
+        return _merged(self._outgoing, name)
 
     def shared(self, names: Sequence[str]) -> list[str]:
         """The predicates that all of these have."""
@@ -302,16 +312,16 @@ class Knowledge:
         return [each for each in first if all(each in other for other in others)]
 
     def incoming(self, name: str) -> list[str]:
-        return _merged((index.incoming for index in self._indexes), name)
+        return _merged(self._incoming, name)
 
     def holding(self, value: str) -> list[str]:
         """The attributes that have this value."""
         return _merged((index.values for index in self._indexes), value)
 
     def parents(self, name: str) -> list[str]:
-        return _merged((index.parents for index in self._indexes), name)
+        return _merged(self._parents, name)
 
-    def is_class(self, name: str) -> bool:
+    def _is_class(self, name: str) -> bool:
         return any(name in source.children or name in source.typed for source in self._sources)
 
     def is_a(self, name: str, class_: str) -> bool:
@@ -329,7 +339,7 @@ class Knowledge:
         return all(index.predicates.get(predicate, 0) <= 1.05 * source.holders[predicate] for index, source in pairs)
 
     def _ancestors(self, name: str) -> tuple[str, ...]:
-        return _closure([index.parents for index in self._indexes], name)
+        return _closure(self._parents, name)
 
     def _members(self, class_: str) -> tuple[str, ...]:
         typed = _merged((source.typed for source in self._sources), class_)

@@ -48,12 +48,12 @@ class PassageIndex:
         """In characters and in pairs, the weight a text shares with each passage, (2, passages), and its own."""
         grams = np.unique(_grams(text)[0])
         starts, ends = self._grams.searchsorted(grams), self._grams.searchsorted(grams, "right")
-        shared, total = np.zeros((2, len(self.passages)), np.float32), np.zeros(2, np.float32)
-        for gram, start, end, weight in zip(grams, starts, ends, self._weights(grams, ends - starts), strict=True):
-            is_pair = int(gram >> _CODE_BITS > 0)
-            shared[is_pair, self._rows[start:end]] += weight
-            total[is_pair] += weight
-        return shared, total
+        counts, size = ends - starts, len(self.passages)
+        weights, is_pair = self._weights(grams, counts), grams >> _CODE_BITS > 0
+        entries = np.arange(counts.sum()) + np.repeat(ends - counts.cumsum(), counts)
+        cells = self._rows[entries] + np.repeat(is_pair * size, counts)
+        shared = np.bincount(cells, np.repeat(weights, counts), 2 * size).reshape(2, size)
+        return shared.astype(np.float32), np.bincount(is_pair, weights, 2).astype(np.float32)
 
     def _rarity(self, word: str) -> float:
         """The weight of its rarest character or pair."""

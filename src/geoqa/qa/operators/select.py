@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
+from geoqa.core.quantity import parse_quantity
 from geoqa.intent.content import content
 from geoqa.intent.labels import THING
 from geoqa.intent.vectors import shipped_vectors
@@ -163,7 +163,7 @@ def read_group(
     for mention in values:
         if mention.is_thing and not mention.values:
             linking.entity(mention, knowledge)
-        held = predicates_among(hint, knowledge, partial(_may_hold, mention=mention, knowledge=knowledge))
+        held = predicates_among(hint, knowledge, _may_hold(mention, knowledge))
         share, condition = read_condition(
             mention, parse, [hint] if hint else [], values, held, tools, alone=alone and len(values) == 1
         )
@@ -181,18 +181,25 @@ def predicates_among(hint: Mention | None, knowledge: Knowledge, wanted: Callabl
     return [each for each in held if hint and each in knowledge.predicates_of_kind(hint.text)] or held
 
 
-def _may_hold(predicate: str, mention: Mention, knowledge: Knowledge) -> bool:
-    probe = Condition((predicate,), mention.text)
-    if any(predicate in knowledge.holding(value) for value in probe.spellings(predicate, knowledge)):
-        return True
-    for name in mention.names:
-        inner = predicate not in knowledge.outgoing(name) and not WORDS["transitive"].isdisjoint(
-            knowledge.incoming(name)
-        )
-        if predicate in knowledge.incoming(name) or (inner and predicate != IS_A and knowledge.leads_on(predicate)):
+def _may_hold(mention: Mention, knowledge: Knowledge) -> Callable[[str], bool]:
+    """The test of whether a predicate can have this value."""
+    probe, is_quantity = Condition((), mention.text), bool(parse_quantity(mention.text))
+    reaching = {predicate for name in mention.names for predicate in knowledge.incoming(name)}
+    wholes = [
+        {IS_A, *knowledge.outgoing(name)}
+        for name in mention.names
+        if not WORDS["transitive"].isdisjoint(knowledge.incoming(name))
+    ]
+
+    def test(predicate: str) -> bool:
+        if predicate in reaching or (any(predicate not in own for own in wholes) and knowledge.leads_on(predicate)):
             return True
-    asked = probe.quantity(predicate)
-    return any(asked.measured_like(stored) for stored in knowledge.dimensions(predicate).values()) if asked else False
+        stored = knowledge.dimensions(predicate).values() if is_quantity else ()
+        if stored and (asked := probe.quantity(predicate)) and any(map(asked.measured_like, stored)):
+            return True
+        return any(predicate in knowledge.holding(value) for value in probe.spellings(predicate, knowledge))
+
+    return test
 
 
 def _given(parse: Parse) -> list[Mention]:
