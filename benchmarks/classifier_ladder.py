@@ -20,7 +20,6 @@ import numpy as np
 import torch
 from sklearn.feature_extraction.text import CountVectorizer
 from torch import nn
-from torch.nn.functional import cross_entropy
 from xgboost import XGBClassifier
 
 from geoqa.intent.vectors import shipped_vectors
@@ -28,7 +27,7 @@ from geoqa.training import recipes
 from geoqa.training.corpora import read_classified
 from geoqa.training.evaluation import as_labelled
 from geoqa.training.examples import Labelled
-from geoqa.training.train_intent import ClassifierTrainer, role_loss
+from geoqa.training.train_intent import ClassifierTrainer
 
 EARLIER = 2  # turns that the CRNN reads
 KEYWORDS = 30  # for each class
@@ -67,15 +66,12 @@ class Crnn(Plain):
             self.network.features(*self.inputs(some)[:2])[0]
             for some in zip(*(each.earlier for each in batch), strict=True)
         ]
-        summary, roles = self.network.features(*self.inputs(batch)[:2])
-        return self.network.deep(summary + self.network.turns(torch.stack([*summaries, summary]))[1][0]), roles
-
-    def scores(self, batch):
-        return self.read(batch)[0].softmax(1)
-
-    def loss(self, batch, done):
-        scores, roles = self.read(batch)
-        return cross_entropy(scores, self.wanted(batch), label_smoothing=0.02) + role_loss(roles, batch)
+        summary, local = self.network.features(*self.inputs(batch)[:2])
+        return (
+            self.network.deep(summary + self.network.turns(torch.stack([*summaries, summary]).float())[1][0]),
+            summary,
+            local,
+        )
 
 
 class CharacterRnn(Plain):
@@ -89,13 +85,7 @@ class CharacterRnn(Plain):
 
     def read(self, batch):
         (embed, lstm, classify), (chars, vectors, _) = self.network, self.inputs(batch)
-        return classify(lstm(embed(chars, vectors))[0].masked_fill(chars[..., :1] == 0, -1).amax(1))
-
-    def scores(self, batch):
-        return self.read(batch).softmax(1)
-
-    def loss(self, batch, done):
-        return cross_entropy(self.read(batch), self.wanted(batch), label_smoothing=0.02)
+        return (classify(lstm(embed(chars, vectors))[0].masked_fill(chars[..., :1] == 0, -1).amax(1)),)
 
 
 def words(turn):

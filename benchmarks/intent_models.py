@@ -20,7 +20,7 @@ from geoqa.training.examples import labelled
 from geoqa.training.loop import Schedule
 from geoqa.training.questions import Generator, starter_knowledge
 from geoqa.training.recipes import QUESTIONS
-from geoqa.training.train_intent import MASKED, role_loss
+from geoqa.training.train_intent import MASKED
 
 SCORED = 3_000
 
@@ -41,19 +41,18 @@ class OneNet(Plain):
         self.network.heads = nn.ModuleList(nn.Linear(self.network.deep.in_features, max(each) + 1) for each in parts)
 
     def read(self, batch):
-        summary, roles = self.network.features(*self.inputs(batch)[:2])
-        return [head(summary) for head in self.network.heads], roles
+        summary, local = self.network.features(*self.inputs(batch)[:2])
+        return [head(summary) for head in self.network.heads], summary, local
 
     def scores(self, batch):
         heads = zip(self.read(batch)[0], self.network.parts, strict=True)
         return sum(scores.log_softmax(1)[:, part] for scores, part in heads).softmax(1)
 
     def loss(self, batch, done):
-        (scores, roles), wanted = self.read(batch), self.network.parts[:, self.wanted(batch)]
+        (scores, *features), wanted = self.read(batch), self.network.parts[:, self.wanted(batch)]
         heads = next(heads for until, heads in self.CURRICULUM if done <= until)
-        return sum(cross_entropy(scores[at], wanted[at], label_smoothing=0.02) for at in heads) + role_loss(
-            roles, batch
-        )
+        losses = (cross_entropy(scores[at], wanted[at], label_smoothing=0.02) for at in heads)
+        return sum(losses) + self.role_loss(batch, *features)
 
 
 MODELS = {"CNN": Plain, "Wide&Deep": WideAndDeep, "OneNet": OneNet, "CRNN": Crnn}

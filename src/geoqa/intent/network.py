@@ -42,6 +42,8 @@ class Convolution(nn.Module):
         self.linear = nn.Linear(width * kernel, filters)
 
     def forward(self, inputs: Tensor) -> Tensor:
+        if torch.is_autocast_enabled(device := inputs.device.type):  # cast now, before the windows multiply it
+            inputs = inputs.to(torch.get_autocast_dtype(device))
         padded = pad(inputs, (0, 0, (self.kernel - 1) // 2, self.kernel // 2))
         windows = [padded[..., shift : shift - self.kernel + 1 or None, :] for shift in range(self.kernel)]
         outputs: Tensor = self.linear(torch.cat(windows, -1)).relu()
@@ -67,19 +69,25 @@ class CharCnn(nn.Module):
         self.role = nn.Linear(64, len(ROLES))
 
     def features(self, chars: Tensor, vectors: Tensor) -> tuple[Tensor, Tensor]:
-        """The question's summary (batch, hidden), and role scores (batch, length, roles)."""
+        """The text's summary (batch, hidden), and what the filters find at each position."""
         codes = chars[..., 0]
         present = (codes > 0)[..., None]
         masks = ((codes >= ord(MASKS[0])) & (codes <= ord(MASKS[-1]))).long().cumsum(1).clamp(max=4)
         embedded = self.embed(chars, vectors) + self.masks_before(masks) * present  # (batch, length, width)
         local = torch.cat([convolve(embedded) for convolve in self.convolutions], 2) * present
-        summary = self.summary(local.amax(1))
-        return summary, self.role((self.role_local(local) + self.role_global(summary)[:, None]).relu())
+        return self.summary(local.amax(1)), local
+
+    def roles(self, summary: Tensor, local: Tensor) -> Tensor:
+        scores: Tensor = self.role((self.role_local(local) + self.role_global(summary)[:, None]).relu())
+        return scores  # (batch, length, roles)
+
+    def labels(self, summary: Tensor, wide: Tensor) -> Tensor:
+        scores: Tensor = self.deep(summary) + self.wide(wide % self.wide.num_embeddings).sum(1)
+        return scores  # (batch, labels)
 
     def forward(self, chars: Tensor, vectors: Tensor, wide: Tensor) -> tuple[Tensor, Tensor]:
-        summary, roles = self.features(chars, vectors)
-        labels = self.deep(summary) + self.wide(wide % self.wide.num_embeddings).sum(1)  # (batch, labels)
-        return (labels if self.training else labels.softmax(1)), roles
+        summary, local = self.features(chars, vectors)
+        return self.labels(summary, wide).softmax(1), self.roles(summary, local)
 
 
 class Judge(nn.Module):

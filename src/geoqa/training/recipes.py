@@ -119,7 +119,7 @@ def corpus_coding(rows: Sequence[tuple[str, str]]) -> Coding:
 
 def text_schedule(rows: Sequence[tuple[str, str]]) -> Schedule:
     epochs, batch = min(max(round(1e5 / len(rows)), 3), 15), min(max(len(rows) // 120, 8), 64)
-    return Schedule(epochs, batch)
+    return Schedule(epochs, batch, bfloat16=True)
 
 
 def matcher(out: Path, epochs: int | None, seed: int) -> float:

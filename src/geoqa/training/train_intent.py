@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
+from functools import lru_cache, partial
 from pathlib import Path
 from random import Random
 
@@ -22,20 +23,13 @@ from geoqa.training.loop import Schedule, fit, scoring_batches
 
 # Rarer characters keep their pretrained vector, and rarer words their place in the wide part.
 CHARACTERS, WORDS = 2_500, 20_000
+CACHED = 100_000  # encoded texts
 IGNORED = -100
 MASKED = Coding()
 
 
 def on_device(network: nn.Module, *arrays: np.typing.NDArray[np.generic]) -> list[Tensor]:
     return [torch.from_numpy(array).to(next(network.parameters()).device) for array in arrays]
-
-
-def role_loss(roles: Tensor, batch: Sequence[Labelled]) -> Tensor:
-    wanted = np.full(roles.shape[:2], IGNORED)
-    for row, each in zip(wanted, batch, strict=True):
-        row[1 : len(each.roles) + 1] = [ROLES.index(role) if role else IGNORED for role in each.roles]
-    right = torch.from_numpy(wanted).to(roles.device).flatten()
-    return cross_entropy(roles.flatten(0, 1), right, reduction="sum") / len(batch) / 4
 
 
 class ClassifierTrainer:
@@ -58,21 +52,37 @@ class ClassifierTrainer:
         pretrained = shipped_vectors().table.shape[1]
         self.network = CharCnn(len(self.alphabet), pretrained, len(labels), size, coding.buckets if wide else 1)
         self._numbers = {label: number for number, label in enumerate(labels)}
+        self._arrays = lru_cache(CACHED)(partial(coding.arrays, alphabet=self.alphabet))
 
     def inputs(self, batch: Sequence[Labelled]) -> list[Tensor]:
-        arrays = batched([self.coding.arrays(each.question, self.alphabet) for each in batch])
+        arrays = batched([self._arrays(each.question) for each in batch])
         return on_device(self.network, *arrays.values())
 
     def wanted(self, batch: Sequence[Labelled]) -> Tensor:
         return on_device(self.network, np.array([self._numbers[each.label] for each in batch], np.int64))[0]
 
     def loss(self, batch: Sequence[Labelled], done: float) -> Tensor:
-        scores, roles = self.network(*self.inputs(batch))
-        return cross_entropy(scores, self.wanted(batch), label_smoothing=0.02) + role_loss(roles, batch)
+        scores, *features = self.read(batch)
+        return cross_entropy(scores, self.wanted(batch), label_smoothing=0.02) + self.role_loss(batch, *features)
+
+    def read(self, batch: Sequence[Labelled]) -> tuple[Tensor, ...]:
+        """The labels' scores, then the network's features."""
+        chars, vectors, wide = self.inputs(batch)
+        summary, local = self.network.features(chars, vectors)
+        return self.network.labels(summary, wide), summary, local
+
+    def role_loss(self, batch: Sequence[Labelled], *features: Tensor) -> Tensor | float:
+        if not any(each.roles for each in batch):
+            return 0.0
+        roles = self.network.roles(*features)
+        wanted = np.full(roles.shape[:2], IGNORED)
+        for row, each in zip(wanted, batch, strict=True):
+            row[1 : len(each.roles) + 1] = [ROLES.index(role) if role else IGNORED for role in each.roles]
+        right = torch.from_numpy(wanted).to(roles.device).flatten()
+        return cross_entropy(roles.flatten(0, 1), right, reduction="sum") / len(batch) / 4
 
     def scores(self, batch: Sequence[Labelled]) -> Tensor:
-        shares: Tensor = self.network(*self.inputs(batch))[0]
-        return shares
+        return self.read(batch)[0].softmax(1)
 
     def length(self, example: Labelled) -> int:
         return len(self.coding.tokens(example.question.text))
