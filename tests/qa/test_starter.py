@@ -57,6 +57,8 @@ def test_the_papers_and_a_courses_questions(ask_starter, question, intent, value
         ("什么是断层的上盘", stored("上盘", "定义")),
         ("地球的平均半径是多少", stored("地球", "半径")),
         ("河流的侵蚀作用分哪几种", stored("河流", "侵蚀作用")),
+        ("纵波和横波哪个跑得快", ["纵波"]),
+        ("纵波和横波哪个破坏力大", ["横波"]),
         ("菊石化石的英文名", stored("菊石", "英文名")),
     ],
 )

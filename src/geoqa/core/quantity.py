@@ -19,6 +19,7 @@ _UNITS = {
     for dimension, size, units in read_table("geoqa.core", "units.tsv")
     for unit in units.split()
 }
+DIMENSIONS = {DATE, *(dimension for dimension, _ in _UNITS.values())}
 _DIGITS = {char: digit for digit, char in enumerate("零一二三四五六七八九")} | {"两": 2}
 _POWERS = {"十": 10, "百": 100, "千": 1e3, "万": 1e4, "亿": 1e8}
 
@@ -29,7 +30,7 @@ def _any(*words: str) -> str:
 
 def _side(name: str) -> str:
     arabic = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(?:(?:[×x*]10\^?|e)[-+]?\d{1,2}(?!\d))?"
-    chinese = "[一二两三四五六七八九十][零一二两三四五六七八九十百千万]*?(?:点[零一二三四五六七八九]+)?(?![零一二两三四五六七八九十百千])"
+    chinese = "半(?=[米年天吨斤]|公[里斤]|小时)|[一二两三四五六七八九十][零一二两三四五六七八九十百千万]*?(?:点[零一二三四五六七八九]+)?(?![零一二两三四五六七八九十百千])"
     return (
         rf"(?P<{name}_minus>{_any(*_WORDS['minus'])})?(?P<{name}>{arabic}|{chinese})"
         rf"(?:±[\d.]+)?[多余]?(?P<{name}_power>[十百千]?[万亿]+|[百千](?![米克瓦帕巴]))?[多余]?"
@@ -122,7 +123,8 @@ def parse_quantity(text: str, predicate: str = "") -> Quantity | None:
 
 def _interval(match: re.Match[str], unknown_unit: str, duration: bool) -> Quantity | None:
     last = "high" if match["high"] else "low"
-    ends, dimensions, size = [], set(), 1.0
+    ends: list[float] = []
+    dimensions, size = set(), 1.0
     for side in dict.fromkeys(["low", last]):
         unit = match[f"{side}_unit"] or match[f"{last}_unit"]
         dimension, size = _UNITS[unit] if unit else (unknown_unit, 1.0)
@@ -161,6 +163,8 @@ def _interval(match: re.Match[str], unknown_unit: str, duration: bool) -> Quanti
 def _number(text: str) -> float:
     if text[0].isascii():
         return float(re.sub(r"[×x*]10\^?", "e", text.replace(",", "")))
+    if text == "半":
+        return 0.5
     whole, _, decimals = text.partition("点")
     total = section = digit = 0.0
     for char in whole:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 IS_A = "属于"
 DEFINITION = "定义"
 ALIAS = "别名"
+LOCATED = "位于"
 STARTER = "starter"
 
 Triple = tuple[str, str, str]
@@ -39,6 +40,7 @@ class SourceIndex:
     predicates: Mapping[str, int]  # predicate -> how many facts use it
     aliases: Mapping[str, Sequence[str]]  # 别名 value -> its subjects
     parents: Mapping[str, Sequence[str]]  # subject -> its 属于 objects
+    places: Mapping[str, Sequence[str]]  # subject -> its 位于 objects
     values: Mapping[str, Sequence[str]]  # short attribute value (not 别名 or 定义) -> the predicates that have it
     definitions: Mapping[str, str]  # subject -> its 定义 values, joined
     passages: Sequence[Triple]  # attributes whose values are prose, up to limits.PASSAGES

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import compress, islice
 
 from geoqa.core import limits
-from geoqa.kg.model import ALIAS, DEFINITION, IS_A, Fact, SourceIndex, Triple
+from geoqa.kg.model import ALIAS, DEFINITION, IS_A, LOCATED, Fact, SourceIndex, Triple
 
 Row = tuple[str, str, str, bool, str]  # subject, predicate, object, relation, citation
 
@@ -74,6 +74,7 @@ class FactTable:
             predicates=dict(Counter(self.predicates)),
             aliases=_grouped((alias, subject) for subject, alias in pairs(ALIAS)),
             parents=_grouped(pairs(IS_A)),
+            places=_grouped(pairs(LOCATED)),
             values=_grouped(
                 (o, p)
                 for p, o, relation in zip(self.predicates, self.objects, self.relations, strict=True)

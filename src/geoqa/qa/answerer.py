@@ -82,6 +82,6 @@ class Answerer:
                 found = self.reader.understand(rewrite.text, rewrite.pinned, tools)
                 if not rewrite.tentative:
                     return await self._run(found, tools)
-                if (outcome := await found.reading.run(tools)).status == "answered":
+                if found.weight >= rewrite.least and (outcome := await found.reading.run(tools)).status == "answered":
                     return found, outcome
         return None

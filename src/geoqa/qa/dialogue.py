@@ -1,7 +1,8 @@
 """Follow-ups. Each is rewritten as a whole question, with what the last reply's `context` remembers."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from geoqa.core import limits
 from geoqa.core.text import Folded, fold
@@ -11,13 +12,14 @@ from geoqa.intent.vectors import shipped_vectors
 from geoqa.ner.lexicon import PREDICATE
 from geoqa.qa import linking
 from geoqa.qa.beam import Found
-from geoqa.qa.knowledge import Knowledge
+from geoqa.qa.knowledge import Knowledge, bare
 from geoqa.qa.parse import Parse
 from geoqa.qa.reading import Outcome, Refusal
 from geoqa.qa.words import WORDS
 
 REMEMBERED = 8
 _PRONOUNS = ("one", "person", "several", "former", "latter", "demonstrative")
+_THAT = re.compile("|".join(sorted(WORDS["that"], key=len, reverse=True)))
 _ORDINALS = {"former": 0, "second": 1, "third": 2, "latter": -1}
 
 
@@ -36,6 +38,7 @@ class Rewrite:
     text: str
     pinned: Mapping[str, str] = field(default_factory=dict)
     tentative: bool = False  # a guess, kept only if it is answered
+    least: float = 0.0  # and only by a reading of this weight
 
 
 def _about(before: str, names: Sequence[str], after: str, *, tentative: bool = False) -> Rewrite:
@@ -52,6 +55,8 @@ def rewrites(alone: Found, context: Context, knowledge: Knowledge) -> Iterator[R
     ):
         yield _about(context.before, [choice], context.after)
         return
+    if pointed := _pointed_at(parse, context, knowledge):
+        yield pointed
     if pronoun := find_pronoun(parse.question, knowledge):
         kind, start, end = pronoun
         if refused or not any(each.names and each.end <= start for each in parse.playing("subject")):
@@ -84,12 +89,32 @@ def rewrites(alone: Found, context: Context, knowledge: Knowledge) -> Iterator[R
         # A word that is tagged as a thing, and is neither a predicate nor in common use, is a new name.
         new_name = brief and things and not _may_be_predicate(things[0].text, context, knowledge)
         new_name = new_name and things[0].text not in shipped_vectors().words
-        if not new_name and (parse.labels[OUT_OF_SCOPE] < 0.9 or len(text) < 6):
-            yield _about("", context.subjects, rest, tentative=not sure)
+        if not new_name:
+            off_topic = parse.labels[OUT_OF_SCOPE] > 0.9 and len(text) > 5
+            yield replace(_about("", context.subjects, rest, tentative=not sure), least=0.7 * off_topic)
         if len(context.subjects) == 1 and context.earlier and parse.degree():
             yield _about("", _referents("several", context)[0], rest, tentative=True)
         if brief and things and parse.labels["same"] > 0.4:
             yield Rewrite(context.before + things[0].typed + context.after)
+
+
+def _pointed_at(parse: Parse, context: Context, knowledge: Knowledge) -> Rewrite | None:
+    """这个组 is the one thing of the last turn that is a 组."""
+    for match in _THAT.finditer(parse.text):
+        if any(each.names and each.start <= match.start() < each.end for each in parse.mentions):
+            continue
+        for end in range(min(match.end() + 4, len(parse.text)), match.end(), -1):
+            noun = parse.text[match.end() : end]
+            for names in context.subjects, context.answers:
+                if len(fitting := [each for each in names if _is_called(each, noun, knowledge)]) == 1:
+                    first, last = parse.question.offsets(match.start(), end)
+                    original = parse.question.original
+                    return _about(original[:first], fitting, original[last:], tentative=True)
+    return None
+
+
+def _is_called(name: str, noun: str, knowledge: Knowledge) -> bool:
+    return any(bare(each).endswith(noun) for each in (name, knowledge.type_of(name), *knowledge.ancestors(name)))
 
 
 def _has_own_subject(parse: Parse) -> bool:

@@ -18,10 +18,13 @@ from geoqa.ner.decode import LONGEST_SPAN, Bounds
 from geoqa.ner.lattice import COMMON
 from geoqa.ner.lexicon import AREA, PREDICATE, TYPES, Substrings, Word
 from geoqa.qa.search import PassageIndex
+from geoqa.qa.words import WORDS
 
 KINDS = (*TYPES, COMMON, "name", "class", "predicate", "value", "quantity", "term")
 RESERVED = frozenset([IS_A, DEFINITION, ALIAS])
 SAMPLE = 500  # names looked at where any few will do
+_LONGEST_PLACE = 8
+_ONWARD = 30
 _QUALIFIED = re.compile(r"(.+?)[(\[]([^()\[\]]+)[)\]]")
 _ONLY_COMMON = frozenset([COMMON])
 _CODE = re.compile(r"[A-Za-z]+-\d+")
@@ -104,7 +107,7 @@ class _Source:
 
     @cached_property
     def characters(self) -> set[str]:
-        return set("".join([*self.lists["names"], *self.lists["aliased"]]))
+        return set("".join([*self.lists["names"], *self.lists["aliased"], *self.lists["predicates"]]))
 
     @cached_property
     def examples(self) -> list[str]:
@@ -112,8 +115,9 @@ class _Source:
         return nlargest(3, islice(outgoing, 20 * SAMPLE), key=lambda name: len(outgoing[name]))
 
     @cached_property
-    def relations(self) -> set[str]:
-        return {predicate for predicates in self._index.incoming.values() for predicate in predicates}
+    def reached(self) -> Spellings:
+        """Relation -> its objects."""
+        return _spellings((each, name) for name, predicates in self._index.incoming.items() for each in predicates)
 
     @cached_property
     def values_under(self) -> Spellings:
@@ -167,6 +171,8 @@ class Knowledge:
         self._parents = [index.parents for index in self._indexes]
         self.predicates = list(dict.fromkeys(name for index in self._indexes for name in index.predicates))
         self.ancestors = lru_cache(maxsize=1 << 15)(self._ancestors)
+        self.places = lru_cache(maxsize=1 << 14)(self._places)
+        self.onward = lru_cache(maxsize=1024)(self._onward)
         self.members = lru_cache(maxsize=256)(self._members)
         self.member_predicates = lru_cache(maxsize=256)(self._member_predicates)
         self._overlapping = lru_cache(maxsize=256)(self._classes_of_members)
@@ -191,11 +197,31 @@ class Knowledge:
             for term in meanings.terms:  # a dictionary's alias leads to the graph's entity or predicate
                 meanings.aliased += self.spelt(fold(term), "names")
                 meanings.predicates += self.spelt(fold(term), "predicates")
+        for (start, end), meanings in list(found.items()):
+            for name in (meanings.names or meanings.aliased) if start > 1 else ():
+                if (first := self._place_before(text, start, name)) < start and not found[first, end].names:
+                    found[first, end].aliased.append(name)
         for bounds in find_quantities(text):
             found[bounds].quantity = True
         for start, end, _ in substrings.found_in(shipped_vectors().words):
             found[start, end].common = True
         return dict(found)
+
+    def _place_before(self, text: str, start: int, name: str) -> int:
+        """Where the places begin that stand before a name and contain it: 安徽黄山 is 黄山, and 河南黄山 is not."""
+        if self.places(name):
+            for first in range(max(start - _LONGEST_PLACE, 0), start - 1):
+                if self.lies_in(name, text[first:start]):
+                    return self._place_before(text, first, name)
+        return start
+
+    def lies_in(self, name: str, folded: str) -> bool:
+        short = folded[:-1] if len(folded) > 2 and folded[-1] in WORDS["division"] else folded
+        return any(short in place for place in self.places(name))
+
+    def _places(self, name: str) -> list[str]:
+        """Folded, through every level."""
+        return list(map(fold, _closure([index.places for index in self._indexes], name)))
 
     def words(self, found: Mapping[Bounds, Meanings]) -> list[Word]:
         return [Word(start, end, self.kinds(meanings)) for (start, end), meanings in found.items()]
@@ -224,14 +250,12 @@ class Knowledge:
         """The entities with an alias spelt exactly so."""
         return _merged((index.aliases for index in self._indexes), alias)
 
-    def known_among(self, spellings: set[str]) -> set[str]:
-        return {
-            each for kind, words in self._lists if kind in ("names", "aliased") for each in words.keys() & spellings
-        }
+    def known_among(self, spellings: set[str], *kinds: str) -> set[str]:
+        return {each for kind, words in self._lists if kind in kinds for each in words.keys() & spellings}
 
     @cached_property
     def characters(self) -> set[str]:
-        """Those that the names are spelt with."""
+        """Those that the names and predicates are spelt with."""
         return {char for source in self._sources for char in source.characters}
 
     @cached_property
@@ -264,9 +288,19 @@ class Knowledge:
 
     def _leads_on(self, predicate: str) -> bool:
         """Whether the predicate's objects are entities."""
-        return any(predicate in source.relations for source in self._sources) or any(
+        return any(predicate in source.reached for source in self._sources) or any(
             self.has(value) for source in self._sources for value in source.values_under.get(predicate, ())[:20]
         )
+
+    def _onward(self, predicate: str) -> list[str]:
+        """The predicates that its objects have."""
+        reached = (
+            name
+            for source in self._sources
+            for name in (*source.reached.get(predicate, ())[:SAMPLE], *source.values_under.get(predicate, ())[:SAMPLE])
+        )
+        counts = Counter(each for name in reached for each in self.outgoing(name))
+        return [each for each, _ in counts.most_common(_ONWARD)]
 
     def _names_a_kind(self, word: str) -> bool:
         """Whether several names end in this word, as they do in 盆地."""

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 from geoqa.core.text import fold
+from geoqa.kg.model import IS_A
 from geoqa.ner.lexicon import PREDICATE
 from geoqa.qa.knowledge import RESERVED, Knowledge, bare
 from geoqa.qa.mentions import Mention
@@ -100,4 +101,6 @@ def coverage(
 
 
 def _may_contain(place: str, name: str, knowledge: Knowledge) -> bool:
-    return bool((WORDS["transitive"] - {"属于"}) & set(knowledge.incoming(place)) & set(knowledge.outgoing(name)))
+    if knowledge.places(name):
+        return knowledge.lies_in(name, fold(place)) or place in knowledge.definition(name)
+    return bool((WORDS["transitive"] - {IS_A}) & set(knowledge.incoming(place)) & set(knowledge.outgoing(name)))

@@ -44,8 +44,10 @@ def link(
     """`type_` is the tagger's. `pinned` holds what the conversation has already settled a spelling to mean."""
     text, typed = question.text[slice(*bounds)], question.typed(*bounds)
     names = list(dict.fromkeys(meanings.names or meanings.aliased or meanings.types))
-    corrected = None
-    if type_ != PREDICATE and not meanings and (corrected := correct(text, knowledge)):
+    corrected, predicates = None, meanings.predicates
+    if type_ == PREDICATE and not meanings and (meant := correct(text, knowledge, "predicates")):
+        text, predicates = meant, knowledge.spelt(meant, "predicates")
+    if type_ != PREDICATE and not meanings and (corrected := correct(text, knowledge, "names", "aliased")):
         names = knowledge.spelt(corrected, "names") or knowledge.spelt(corrected, "aliased")
     elif type_ != PREDICATE and not meanings and (names := _with_its_kind(text, knowledge)):
         corrected = names[0]
@@ -64,7 +66,7 @@ def link(
         typed,
         type_,
         tuple(names),
-        tuple(dict.fromkeys(meanings.predicates)),
+        tuple(dict.fromkeys(predicates)),
         (typed,) if typed in meanings.values else tuple(dict.fromkeys(meanings.values)),
         any(map(knowledge.is_class, names)),
         bool(meanings.terms),

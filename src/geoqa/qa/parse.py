@@ -1,5 +1,6 @@
 """A question's likeliest taggings, each linked to the graph and classified."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -23,6 +24,7 @@ BEAM = 4
 MARGIN = 4.0  # log-odds below the best tagging at which another is dropped
 FAINT = 0.04
 DIRECTIONS = ("more", "less", "earlier", "later")
+_GRADED = re.compile("|".join(sorted(WORDS["grading"], key=len, reverse=True)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,10 @@ class Parse:
     @property
     def text(self) -> str:
         return self.question.text
+
+    @property
+    def counts(self) -> bool:
+        return self.labels["count"] == max(self.labels.values())
 
     def role(self, mention: Mention) -> str:
         if mention.type == PREDICATE:
@@ -54,17 +60,18 @@ class Parse:
         """The question as the predicate matcher reads it: the two ends of the fact masked, and all else in view."""
         text = self.text[:end]
         for mention in reversed(self.mentions):
-            if mention.end <= len(text) and (mention in subjects or mention in objects):
-                text = (
-                    text[: mention.start]
-                    + (labels.THING if mention in subjects else labels.VALUE)
-                    + text[mention.end :]
-                )
+            if mention.end <= len(text):
+                shown = labels.THING if mention in subjects else labels.VALUE if mention in objects else mention.text
+                text = text[: mention.start] + shown + text[mention.end :]
         return text
 
     def degree(self) -> tuple[str, str] | None:
         """The adjective that the classifier points at, and which way it ranks."""
-        for start in reversed([index for index, role in enumerate(self.roles) if role == "degree"]):
+        marked = [index for index, role in enumerate(self.roles) if role == "degree"]
+        # Failing those, what follows 更, 最 or 哪个, or ends the question, outside the spans.
+        spanned = {index for each in self.mentions for index in range(each.start, each.end)}
+        cued = [len(self.text.rstrip("?。呢啊呀")) - 1, *(match.end() for match in _GRADED.finditer(self.text))]
+        for start in reversed([index for index in cued if index not in spanned] + marked):
             for first, last in ((start - 1, start + 1), (start, start + 2), (start, start + 1)):
                 word = self.text[max(first, 0) : last]
                 for direction in DIRECTIONS:

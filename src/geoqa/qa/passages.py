@@ -9,12 +9,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice, pairwise
-from math import log1p
+from math import inf, log1p
 from pathlib import Path
 
 import numpy as np
 
 from geoqa.core.models import Floats, Model
+from geoqa.core.quantity import parse_quantity
 from geoqa.core.text import fold
 from geoqa.intent.content import blanked, content
 from geoqa.intent.labels import OUT_OF_SCOPE
@@ -67,7 +68,8 @@ def candidates(parse: Parse, tools: Tools) -> tuple[list[Passage], Floats]:
     """The passages worth judging, and a row of features for each."""
     judged: list[tuple[Passage, list[float]]] = []
     closed = asks(parse.text, "whether") and not asks(parse.text, "what", *_ASKED)
-    if not closed and sum(parse.labels[label] for label in _HEARD) > 0.4:
+    bounded = any((each := parse_quantity(m.text)) and each.high - each.low == inf for m in parse.playing("value"))
+    if not closed and not bounded and sum(parse.labels[label] for label in _HEARD) > 0.4:
         named = [mention for mention in parse.mentions if len(mention.names) == 1 and mention.is_thing]
         subjects = sorted(named, key=lambda mention: parse.role(mention) != "subject")[:2]
         for subject in (None, *subjects):
@@ -163,7 +165,7 @@ class _Search:
             ]
             if self._tells_enough(sentence, odds[predicate]):
                 yield Passage((name,), (predicate,), "End2Rel", stored), [0.0, *features]
-            if not subject and all(each.names for each in self._topics):
+            if not subject and (all(each.names for each in self._topics) or self._is_spelt_out(name, sentence)):
                 yield Passage((name,), (predicate,), "definition", stored, described=True), [1.0, *features]
 
     def _shortlist(self, index: PassageIndex, shares: Floats) -> list[int]:
@@ -205,6 +207,11 @@ class _Search:
             clauses = re.split("[,;。]", sentence.body)
             return any(_tells(each, "number") and all(word in each for word in needed) for each in clauses)
         return all(word in sentence.text for word in needed)
+
+    def _is_spelt_out(self, name: str, sentence: _Sentence) -> bool:
+        """谁创立了地质力学 is answered by 创立地质力学的学者, though the graph lacks 地质力学."""
+        wanted = self._fits(name) or asks(self._parse.text, "who")
+        return wanted and all(word in sentence.body for word in self._words)
 
     def _fits(self, name: str) -> bool:
         hint, knowledge = self._hint, self._knowledge

@@ -1,9 +1,11 @@
 """Which of the predicates at hand a question asks for."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import exp
 
+from geoqa.core.quantity import BARE, DATE, DIMENSIONS, TIME, find_quantities, parse_quantity
 from geoqa.intent.content import content
 from geoqa.intent.labels import THING, VALUE
 from geoqa.intent.matcher import Matcher
@@ -16,7 +18,11 @@ from geoqa.qa.words import WORDS, excludes
 SPELT_OUT = 2.0  # log-odds added where the tagger found the very name in the question
 STAND_IN = 0.8  # taken off the others: the graph has the named one, so it tells the two apart
 CERTAIN = 8.0
+RIGHT_KIND, WRONG_KIND = 1.0, -2.0
 MOST_CANDIDATES = 200
+_MEASURES = {word: kind for kind in ("length", "mass", TIME) for word in WORDS[f"measures_{kind}"]}
+_MEASURE = re.compile("|".join(sorted(_MEASURES, key=len, reverse=True)))
+_ALIKE = ({DATE, TIME}, {"angle", "temperature"}, {"mass", "output"}, {"volume", "flow"}, {"length", "speed"})
 _GRADING = WORDS["comparing"].union(*(WORDS[each] for each in DIRECTIONS))
 
 
@@ -48,6 +54,7 @@ class PredicateChooser:
         stand_in = STAND_IN if spelt else 2 * SPELT_OUT  # in 河流的侵蚀作用分哪几种, 河流's own 种类 is no answer
         spelt = spelt or _spelt_in_place(question, said, pairs)
         best: dict[str, float] = {}
+        wanted = _dimensions_asked(question)
         for (predicate, form), odds in zip(
             pairs, self._matcher.match(question, tuple(form for _, form in pairs)), strict=True
         ):
@@ -57,6 +64,7 @@ class PredicateChooser:
                 odds -= CERTAIN
             elif spelt and not any(mention.text in form for mention in said):
                 odds -= stand_in
+            odds += _fit_of_values(predicate, wanted, knowledge)
             if form in question and form != knowledge.forms(predicate)[0]:
                 odds = max(odds, SPELT_OUT)  # an admin's synonym holds, whatever the model makes of it
             best[predicate] = max(odds, best.get(predicate, odds))
@@ -70,6 +78,26 @@ class PredicateChooser:
         if len(named) != 1 or named[0].odds < -CERTAIN or ranked[0].odds > SPELT_OUT:
             return ranked
         return [Choice(named[0].predicate, SPELT_OUT), *(each for each in ranked if each is not named[0])]
+
+
+def _dimensions_asked(question: str) -> set[str]:
+    """多深 and 多少米 ask for a length."""
+    numbered = re.sub("多少|几", "1", question)
+    stated = (parse_quantity(numbered[slice(*bounds)]) for bounds in find_quantities(numbered) if numbered != question)
+    asked = {each.dimension for each in stated if each} - {BARE, "pieces"}
+    asked |= {_MEASURES[word] for word in _MEASURE.findall(question)}
+    return asked.union(*(each for each in _ALIKE if each & asked))
+
+
+def _fit_of_values(predicate: str, wanted: set[str], knowledge: Knowledge) -> float:
+    """In log-odds: whether the predicate's values are of the dimension that is asked for."""
+    if not wanted:
+        return 0.0
+    held = knowledge.dimensions(predicate).keys()
+    if held & wanted:
+        return RIGHT_KIND
+    is_other = held and held <= DIMENSIONS
+    return WRONG_KIND if is_other or (TIME not in wanted and knowledge.leads_on(predicate) and not held) else 0.0
 
 
 def _spelt_in_place(question: str, said: Sequence[Mention], forms: Sequence[tuple[str, str]]) -> set[str]:

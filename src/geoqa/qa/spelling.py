@@ -14,7 +14,7 @@ from geoqa.qa.words import WORDS
 LONGEST_NAME = 12
 
 
-def correct(typed: str, knowledge: Knowledge) -> str | None:
+def correct(typed: str, knowledge: Knowledge, *kinds: str) -> str | None:
     """The one known spelling that sounds the same. A real word is left alone: 陕西 is not a slip for 山西."""
     if not 1 < len(typed) <= LONGEST_NAME or typed in shipped_vectors().words:
         return None
@@ -24,7 +24,7 @@ def correct(typed: str, knowledge: Knowledge) -> str | None:
         for places in combinations(range(len(typed)), slips):
             choices = [options[place] if place in places else (char,) for place, char in enumerate(typed)]
             spellings.update(map("".join, product(*choices)))
-        if known := knowledge.known_among(spellings):
+        if known := knowledge.known_among(spellings, *kinds):
             return known.pop() if len(known) == 1 else None
     return None
 

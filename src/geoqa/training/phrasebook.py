@@ -39,6 +39,7 @@ class Concept:
     asks: list[str] = field(default_factory=list)
     reverse: list[str] = field(default_factory=list)
     verify: list[str] = field(default_factory=list)
+    hops: list[str] = field(default_factory=list)  # phrases that stand for the value: 给{E}命名的{C:人}
     more: list[str] = field(default_factory=list)
     less: list[str] = field(default_factory=list)
     earlier: list[str] = field(default_factory=list)

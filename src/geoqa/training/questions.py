@@ -127,7 +127,7 @@ class Generator:
             key: [each for each in self._concepts if getattr(each, key)] for key in ("names", "verbs", "adjectives")
         } | {
             key: [each for each in self._concepts if self._own(getattr(each, key))]
-            for key in ("asks", "reverse", "verify")
+            for key in ("asks", "reverse", "verify", "hops")
         }
 
     def draw(
@@ -139,11 +139,16 @@ class Generator:
         if rng.random() < natural * min(len(self._natural[label]) / 1000, 1) ** 0.5:
             return self._retell(rng, rng.choice(self._natural[label]))
         concept = None
-        if (key := _ASKED_BY_MEANING.get(label)) and rng.random() < by_meaning * (0.5 if label == "chain" else 1):
+        if (key := _ASKED_BY_MEANING.get(label)) and rng.random() < by_meaning:
+            key = "hops" if label == "End2Rel" and rng.random() < 0.07 else key
             concept = self._concept(rng, key)
             phrasing = rng.choice(getattr(concept, key) if concept.word else self._own(getattr(concept, key)))
             if label == "chain":
-                phrasing = phrasing.replace("{E}", choose("{E}(的{P}|的{P}|{R}的{C}|所属的{C})", rng), 1)
+                hop = rng.choice(self._own(self._concept(rng, "hops").hops))
+                first = rng.choice([hop, choose("{E}(的{P}|的{P}|的{P}|{P}|{R}的{C}|所属的{C})", rng)])
+                phrasing = phrasing.replace("{E}", first, 1)
+            elif key == "hops":
+                phrasing += rng.choice(fillers("identifying"))
         else:
             phrasing = rng.choice(self._phrasings[label])
         phrasing = choose(phrasing, rng)
@@ -247,7 +252,8 @@ class Generator:
         pieces: list[Piece] = []
         for number, part in enumerate(_SLOT.split(phrasing)):
             if number % 2 == 0:
-                pieces += _carrier(fold(part), concept)
+                for text, slot, word in zip_longest(*(MARK.split(part)[at::3] for at in range(3)), fillvalue=""):
+                    pieces += [*_carrier(fold(text), concept), replace(self._hint(rng, fold(word)), slot=slot)]
             elif part in "PRA":
                 key = {"P": "names", "R": "verbs", "A": "adjectives"}[part]
                 asked.append(self._concept(rng, key))
@@ -270,9 +276,7 @@ class Generator:
         if slot == "C":
             draw = rng.random()
             if draw < 0.45 and self._invents:
-                hint = rng.choice(fillers("hints"))
-                known = rng.random() < 0.65
-                return Piece(hint, slot, self._knowledge.type_of(hint) or "GENT", known, known)
+                return self._hint(rng, rng.choice(fillers("hints")))
             if draw < 0.88:
                 name = rng.choice(self._classes)
                 type_ = self._knowledge.type_of(name).replace(PREDICATE, "GSCI")
@@ -283,6 +287,11 @@ class Generator:
             own = [fold(each) for each in concept.values] if concept and draw < 0.3 else []
             return Piece(rng.choice(own or self._wordy), slot, VALUE, rng.random() < 0.85)
         return self._thing(rng, slot)
+
+    def _hint(self, rng: Random, word: str) -> Piece:
+        """A class word, which the graph may or may not have."""
+        known = rng.random() < 0.65
+        return Piece(word, "C", self._knowledge.type_of(word).replace(PREDICATE, "") or "GENT", known, known)
 
     def _thing(self, rng: Random, slot: str) -> Piece:
         (type_,) = rng.choices(list(self._by_type), [len(names) ** 0.6 for names in self._by_type.values()])

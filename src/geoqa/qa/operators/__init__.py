@@ -5,7 +5,7 @@ from geoqa.qa.operators import attribute, chain, compare, contrast, entity, sele
 OPERATORS = (
     *entity.OPERATORS,
     attribute.OPERATOR,
-    chain.OPERATOR,
+    *chain.OPERATORS,
     *select.OPERATORS,
     *compare.OPERATORS,
     contrast.OPERATOR,

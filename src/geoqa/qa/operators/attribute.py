@@ -11,6 +11,7 @@ from geoqa.kg.model import ALIAS, DEFINITION, IS_A, Fact
 from geoqa.qa import linking
 from geoqa.qa.knowledge import Knowledge
 from geoqa.qa.mentions import Mention
+from geoqa.qa.operators.hops import asks_more, first_hop_end, second_hop
 from geoqa.qa.parse import Parse
 from geoqa.qa.predicates import Choice
 from geoqa.qa.reading import Operator, Outcome, Plans, Reading, Refusal, Tools
@@ -121,7 +122,7 @@ def _plan_for(mentions: Sequence[Mention], parse: Parse, tools: Tools) -> Plans:
             weight *= 1 if IS_A[0] in parse.text and parse.labels["End2Rel"] > 0.5 else 0.3 + 0.7 * parse.labels["type"]
         if hint and parse.labels["superlative"] > 0.5 and not linking.resembles(names[0], hint.text, knowledge):
             weight *= 0.3  # 中国最大的盆地 is not how large 中国 is
-        return weight, Attribute(names, predicates, intent, class_, inverse, parse.labels["count"] > 0.5, tuple(also))
+        return weight, Attribute(names, predicates, intent, class_, inverse, parse.counts, tuple(also))
 
     def missing(share: float, mention: Mention | None) -> tuple[float, Reading]:
         named = mention and not set(mention.predicates) & set(held) and len(mention.text) > 1
@@ -142,7 +143,7 @@ def _plan_for(mentions: Sequence[Mention], parse: Parse, tools: Tools) -> Plans:
     share = ranked[0].share if ranked else 0.0
     if ranked:
         also = [each.predicate for each in ranked[1:2] if each.odds > max(0, ranked[0].odds - CLOSE)]
-        yield offer(ranked[:1], share, also=also)
+        yield offer(ranked[:1], share * _left_at_one_hop(mentions[-1], ranked[0], parse, tools), also=also)
     # Straight before a predicate, a name is its subject: 寒武纪的前一时代 is not the one that 寒武纪 precedes.
     incoming = [each for each in knowledge.incoming(names[0]) if each != IS_A]
     after = parse.text[mentions[0].end :].removeprefix("的")
@@ -153,6 +154,14 @@ def _plan_for(mentions: Sequence[Mention], parse: Parse, tools: Tools) -> Plans:
     if share < SURE and (part := _part_named(mentions[0], names[0], parse, knowledge)):
         yield 0.7 * (1 - share), Attribute((part,), (DEFINITION,), "definition")
     yield missing(share, said[0] if len(said) == 1 else None)
+
+
+def _left_at_one_hop(subject: Mention, choice: Choice, parse: Parse, tools: Tools) -> float:
+    """The fault is no answer to 盆地的边界断裂有多长."""
+    end = first_hop_end(parse, subject) if tools.knowledge.leads_on(choice.predicate) else None
+    if end is None or not asks_more(rest := parse.text[end:]):
+        return 1.0
+    return 1 - 0.9 * second_hop(rest, choice.predicate, tools)
 
 
 def _part_named(whole: Mention, name: str, parse: Parse, knowledge: Knowledge) -> str:
@@ -168,6 +177,6 @@ OPERATOR = Operator(
     | dict.fromkeys(
         ("label", "relation", "entity", "reasoning", "triple", "describe", "chain", "choice", "superlative"), 0.5
     )
-    | dict.fromkeys(("End2End", "out_of_scope"), 0.4),
+    | {"End2End": 0.4, "out_of_scope": 0.55},
     _plan,
 )

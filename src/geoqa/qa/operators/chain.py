@@ -1,13 +1,13 @@
 """Chains: take the first hop, then read the rest as a question about where it led."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 from geoqa.core.text import fold
 from geoqa.kg.model import Fact
-from geoqa.ner.lexicon import PREDICATE
 from geoqa.qa import linking
-from geoqa.qa.mentions import Mention
 from geoqa.qa.operators.attribute import Attribute, absent
+from geoqa.qa.operators.hops import asks_more, first_hop_end, second_hop
 from geoqa.qa.parse import Parse
 from geoqa.qa.reading import Operator, Outcome, Plans, Reading, Refusal, Tools
 from geoqa.qa.wording import say, statements
@@ -41,22 +41,15 @@ class Chain(Reading):
         return Outcome("answered", text, [value for outcome in answered for value in outcome.values], facts)
 
 
-def _first_hop_end(parse: Parse, subject: Mention) -> int | None:
-    """After the first predicate or class word, or before the next 的; but 发源的山脉 is one phrase."""
-    later = [each for each in parse.mentions if each.start >= subject.end]
-    ends = [each.end for each in later if each.type == PREDICATE or parse.role(each) == "class"]
-    ends += [index for index in range(subject.end + 1, len(parse.text)) if parse.text[index] == "的"]
-    heads = {each.start for each in later if parse.role(each) == "class"}
-    inside = {index for each in later for index in range(each.start + 1, each.end)}
-    return min((end for end in ends if end not in inside and end not in heads and end + 1 not in heads), default=None)
-
-
-def _plan(parse: Parse, tools: Tools) -> Plans:
+def _plan(parse: Parse, tools: Tools, *, unheard: bool = False) -> Plans:
+    """`unheard`: the classifier took it for one hop, so the graph must show that there is a second."""
     knowledge = tools.knowledge
     for mention in linking.subjects(parse)[:1]:
         name = linking.entity(mention, knowledge)
-        end = _first_hop_end(parse, mention)
+        end = first_hop_end(parse, mention)
         if end is None or len(rest := parse.text[end:].rstrip("?。!")) < 2:
+            return
+        if unheard and not asks_more(rest):
             return
         said = [each for each in parse.playing("predicate") if each.end <= end]
         hints = [each for each in parse.playing("class") if mention.end <= each.start < end]
@@ -68,9 +61,15 @@ def _plan(parse: Parse, tools: Tools) -> Plans:
             # Only a hop that ends at an entity can be followed.
             for best in tools.chooser.rank(text, filter(knowledge.leads_on, held), said)[:1]:
                 hop = Attribute((), (best.predicate,), class_=class_, inverse=inverse)
-                yield best.share * (0.9 if inverse else 1), Chain((name,), hop.predicates, hop=hop, rest=rest)
+                weight = best.share * (0.9 if inverse else 1)
+                if unheard:
+                    weight *= 0 if inverse else second_hop(rest, best.predicate, tools)
+                yield weight, Chain((name,), hop.predicates, hop=hop, rest=rest)
                 share = max(share, best.share)
         yield 1 - share, absent(name, say("absent:asked"))
 
 
-OPERATOR = Operator({"chain": 1, "End2Rel": 0.4, "type": 0.4, "definition": 0.4}, _plan)
+OPERATORS = (
+    Operator({"chain": 1, "End2Rel": 0.3, "type": 0.4, "definition": 0.4}, _plan),
+    Operator({"End2Rel": 0.7}, partial(_plan, unheard=True)),
+)

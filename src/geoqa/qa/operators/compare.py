@@ -1,6 +1,5 @@
 """Ranking by a quantity: compare, exceeds, than and superlative."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,6 +12,7 @@ from geoqa.qa import linking
 from geoqa.qa.knowledge import Knowledge
 from geoqa.qa.mentions import Mention
 from geoqa.qa.operators.passage import Passage
+from geoqa.qa.operators.ranked_prose import says_ahead, says_first
 from geoqa.qa.operators.select import Group, predicates_among, read_group
 from geoqa.qa.parse import Parse
 from geoqa.qa.reading import Operator, Outcome, Plans, Reading, Refusal, Tools
@@ -183,32 +183,6 @@ class Among(Reading):
         return Outcome("answered", text, [str(len(names))] if self.count else names, ranking.about([name, *names]))
 
 
-def _claim(parse: Parse, hint: Mention, word: str, knowledge: Knowledge) -> Triple | None:
-    """The sentence that calls one member of the class the first, in the question's own scope and measure."""
-    places = [
-        each for each in parse.mentions if each.is_thing and each is not hint and each.text not in WORDS["everywhere"]
-    ]
-    if len(places) > 1:
-        return None
-    scopes = [form for each in places for form in (each.text, *map(fold, each.names))] or sorted(WORDS["everywhere"])
-    opening = parse.text[: parse.text.find(f"最{word}")]
-    for each in parse.mentions:
-        opening = opening.replace(each.text, " ") if each.is_thing else opening
-    measure = "".join(each for each in content(opening) if each not in WORDS["everywhere"] | WORDS["listing"])
-    claim = re.compile(
-        say(
-            "pattern:first",
-            scope="|".join(map(re.escape, scopes)),
-            measure=re.escape(measure) or say("pattern:any_measure"),
-            word=word,
-            kind=re.escape(hint.text) + "?" * (len(hint.text) == 2),  # 湖泊 is often just 湖
-        )
-    )
-    members = knowledge.members(linking.class_of(hint, knowledge))
-    found = [each for each in knowledge.prose(members) if f"最{word}" in each[2] and claim.search(fold(each[2]))]
-    return found[0] if len({name for name, _, _ in found}) == 1 else None
-
-
 def _measures(
     parse: Parse, masked: Sequence[Mention], values: Sequence[Mention], held: Iterable[str], tools: Tools
 ) -> tuple[float, Measure]:
@@ -255,6 +229,10 @@ def _plan_compare(parse: Parse, tools: Tools) -> Plans:
     share, by = _measures(parse, mentions, (), knowledge.shared(names), tools)
     covered = linking.coverage(parse, [*mentions, *parse.playing("predicate")], names, by.predicates, knowledge)
     claim = parse.labels["exceeds"] > parse.labels["compare"]
+    in_prose = share < 0.5 and by.word and len(mentions) == len(names) == 2 and not claim
+    if in_prose and (sentence := says_ahead(parse, mentions, by.word, knowledge)):
+        yield 0.8, Passage(sentence[:1], sentence[1:2], text=sentence[2], described=True)
+        return
     yield share * covered, Compare(names, by.predicates, by=by, claim=claim)
     yield 1 - share, Refusal(names, text=say("incomparable"))
 
@@ -279,14 +257,14 @@ def _plan_among(parse: Parse, tools: Tools, rivals: Sequence[Mention]) -> Plans:
     covered = linking.coverage(
         parse, [*used, *rivals, *places, *parse.playing("predicate")], [class_], by.predicates, knowledge, aside=0.25
     )
-    claim = _claim(parse, hint, by.word, knowledge) if hint and by.word and not names else None
+    claim = says_first(parse, hint, by.word, knowledge) if hint and by.word and not names else None
     if claim and share * weight * covered < 0.5:
         share, weight, covered, by, group = 0.8, 1.0, 1.0, replace(by, predicates=()), Group(class_)
     if not (class_ or hint or parse.playing("predicate")):  # with neither a class nor a measure, it is a guess
         covered *= 0.25 if len(parse.mentions) > len(rivals) else 0.5
     yield (
         share * weight * covered,
-        Among(names, by.predicates, by=by, group=group, count=parse.labels["count"] > 0.5, claim=claim),
+        Among(names, by.predicates, by=by, group=group, count=parse.counts, claim=claim),
     )
     yield 1 - share * weight, Refusal(names, text=say("incomparable"))
 

@@ -8,10 +8,13 @@ from geoqa.qa import linking
 from geoqa.qa.parse import Parse
 from geoqa.qa.reading import Operator, Outcome, Plans, Reading, Refusal, Tools
 from geoqa.qa.wording import objects, say, statements
+from geoqa.qa.words import asks
 
 
 @dataclass(frozen=True)
 class Contrast(Reading):
+    whether_alike: bool = False
+
     async def run(self, tools: Tools) -> Outcome:
         fetched = await tools.graph.outgoing(self.subjects, self.predicates or None)
         text, values, facts = "", [], []
@@ -27,6 +30,10 @@ class Contrast(Reading):
             text += say("contrast", predicate=predicate, sides=shown)
             facts += [fact for side in sides for fact in side]
             values += [fact.object for side in sides for fact in side if fact.object not in set.intersection(*sets)]
+        if self.whether_alike and values:
+            return Outcome("answered", say("no") + text, ["否"], facts)
+        if self.whether_alike:
+            return Outcome("answered", say("yes") + statements(fetched), ["是"], fetched)
         if values:
             return Outcome("answered", text, values, facts)
         if self.predicates:
@@ -41,13 +48,15 @@ def _plan(parse: Parse, tools: Tools) -> Plans:
         return
     weight = linking.coverage(parse, [*mentions, *said], names, (), knowledge)
     held = knowledge.shared(names)
+    whether_alike = asks(parse.text, "alike")
     if not said:
         words = [word for word in content(parse.sides(mentions)) if len(word) > 1]
-        yield weight, Contrast(names, tuple(each for each in held if any(word in each for word in words)))
+        predicates = tuple(each for each in held if any(word in each for word in words))
+        yield weight, Contrast(names, predicates, whether_alike=whether_alike and len(predicates) == 1)
         return
     ranked = tools.chooser.rank(parse.sides(mentions), held, said)
     for best in ranked[:1]:
-        yield weight * best.share, Contrast(names, (best.predicate,))
+        yield weight * best.share, Contrast(names, (best.predicate,), whether_alike=whether_alike)
     yield 1 - (ranked[0].share if ranked else 0), Refusal(names, text=say("incomparable"))
 
 

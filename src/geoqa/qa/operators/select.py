@@ -217,7 +217,7 @@ def _plan_filter(parse: Parse, tools: Tools) -> Plans:
         covered = linking.coverage(
             parse, [*used, *parse.playing("predicate")], [group.class_], predicates, tools.knowledge
         )
-        yield weight * covered, Select((), predicates, group=group, count=parse.labels["count"] > 0.5)
+        yield weight * covered, Select((), predicates, group=group, count=parse.counts)
         yield 1 - weight, Refusal(text=say("no_match"))
 
 
@@ -229,7 +229,7 @@ def _is_qualified(class_word: Mention, parse: Parse) -> bool:
 
 
 def _plan_members(parse: Parse, tools: Tools) -> Plans:
-    knowledge, count = tools.knowledge, parse.labels["count"] > 0.5
+    knowledge, count = tools.knowledge, parse.counts
     for mention in (parse.playing("class") or linking.subjects(parse))[-1:] if not _given(parse) else ():
         name = linking.class_of(mention, knowledge) or linking.entity(mention, knowledge)
         weight = linking.coverage(parse, [mention], [name], (), knowledge, aside=0.25)

@@ -163,6 +163,8 @@ def _read_claims(
     name = names[0]
     values = others if options else [each for each in others if parse.role(each) != "class"] or others
     held = [each for each in knowledge.outgoing(name) if each != DEFINITION]
+    if options and not parse.playing("predicate") and any(knowledge.is_a(name, c) for m in others for c in m.names):
+        return 1.0, names, tuple(Condition((IS_A,), each.text, linking.class_of(each, knowledge)) for each in others)
     weight, claims = 1.0, []
     for mention in others:
         if mention not in values:
