@@ -63,10 +63,10 @@ def read_condition(
     unsaid = next((each for each in ranked if each.predicate == UNSAID), Choice(UNSAID, -CERTAIN))
     if named and (named[0].odds > min(unsaid.odds, 0) or said):
         return named[0].share, Condition((named[0].predicate,), mention.text, entity, typed=mention.typed)
-    if len(holding) == 1 and named[0].predicate in holding and named[0].odds > (-6 if entity else -CERTAIN):
-        # One predicate has the value, and the words point to no other: 谁是从南京大学出来的.
-        if tools.chooser.rank(text, knowledge.predicates)[0].odds < 0:
-            return max(unsaid.share, UNRIVALLED), Condition(holding, mention.text, entity, True, mention.typed)
+    # One predicate has the value, and the words point to no other: 谁是从南京大学出来的.
+    sole = bool(named) and holding == (named[0].predicate,) and named[0].odds > (-6 if entity else -CERTAIN)
+    if sole and tools.chooser.rank(text, knowledge.predicates)[0].odds < 0:
+        return max(unsaid.share, UNRIVALLED), Condition(holding, mention.text, entity, True, mention.typed)
     return 0.0 if said else unsaid.share, Condition(
         tuple(each.predicate for each in named), mention.text, entity, True, mention.typed
     )
