@@ -51,7 +51,7 @@ class _Spellings:
 
     def __init__(self, concepts_of: dict[str, list[int]], concepts: int) -> None:
         self._lengths = np.array([len(set(name)) for name in concepts_of])
-        self._pooled = np.stack([_pooled(name) for name in concepts_of])
+        self._pooled = _pooled(list(concepts_of))
         self._holding: dict[str, list[int]] = defaultdict(list)
         for row, name in enumerate(concepts_of):
             for char in set(name):
@@ -66,7 +66,7 @@ class _Spellings:
         for char in set(name):
             shared[self._holding.get(char, [])] += 1
         both = 2 * shared / (self._lengths + len(set(name)))
-        kinds = (both**2, (shared / np.maximum(self._lengths, 2)) ** 2, (self._pooled @ _pooled(name)).clip(0) ** 3)
+        kinds = (both**2, (shared / np.maximum(self._lengths, 2)) ** 2, (self._pooled @ _pooled([name])[0]).clip(0) ** 3)
         best = np.zeros((len(kinds), self._size), np.float32)
         for row, kind in zip(best, kinds, strict=True):
             np.maximum.at(row, self._concepts, kind[self._rows].astype(np.float32))
@@ -129,7 +129,7 @@ class Comparer:
                 answers[asked] = max(answers[asked], fit * own[concept])
         traits = (bool(written), name == UNSAID, float(own.max()), 1 / len(name), shares.item(SPECIAL.index(UNWRITTEN)))
         evidence = np.concatenate([evidence, self._spellings.likeness(name)]).T.copy()
-        return _Name(encode(name, self._model.alphabet), evidence, _roots(shares), _pooled(name), traits)
+        return _Name(encode(name, self._model.alphabet), evidence, _roots(shares), _pooled([name])[0], traits)
 
     def features(self, question: str, names: Sequence[str]) -> Floats:
         """(names, features)"""
@@ -170,9 +170,12 @@ def _unit(vectors: Floats) -> Floats:
     return unit
 
 
-def _pooled(name: str) -> Floats:
+def _pooled(names: Sequence[str]) -> Floats:
+    """(names, width)"""
     vectors = shipped_vectors()
-    return _unit(vectors.look_up(np.array(vectors.locate(name))).sum((0, 1)))
+    rows = np.array([row for name in names for pair in vectors.locate(name) for row in pair])
+    starts = np.cumsum([0, *(2 * len(name) for name in names[:-1])])
+    return _unit(np.add.reduceat(vectors.table[rows], starts, dtype=np.int16).astype(np.float32))
 
 
 def _roots(shares: Floats) -> Floats:
