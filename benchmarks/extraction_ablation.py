@@ -1,4 +1,4 @@
-"""What attention and copying each add, on subsets of two public sets.
+"""What attention and copying each add, on two public sets.
 
     python benchmarks/extraction_ablation.py ../shared/data/extract
 
@@ -23,7 +23,9 @@ from geoqa.training.extract_scores import fact_scores, found_in
 from geoqa.training.loop import Schedule, fit
 from geoqa.training.train_extract import trained
 
-SETS = {"deepke-attribute": ("csv", "valid", list), "wikibio": ("jsonl", "dev", str.split)}
+SETS = {"deepke-attribute": ("csv", "valid", list, 10), "wikibio": ("jsonl", "dev", str.split, 16)}
+MODELS = {"plain": (False, False), "attention": (True, False), "copying": (True, True), "shipped": None}
+SHIPPED_EPOCHS = 6
 END, SIZE, STEPS = "</s>", 64, 20
 
 
@@ -50,15 +52,19 @@ class Paper(nn.Module):
             END
         ]
 
+    def padded(self, rows, alphabet):
+        numbers = pad_sequence([torch.tensor(alphabet.rows(row)) for row in rows], batch_first=True)
+        return numbers.to(self.embed.weight.device)
+
     def embedded(self, rows):
-        return self.embed(pad_sequence([torch.tensor(self.known.rows(row)) for row in rows], batch_first=True))
+        return self.embed(self.padded(rows, self.known))
 
     def encode(self, batch):
         """Also each source token's place in the vocabulary, extended by the tokens that only copying can write."""
         sources = [self.source(each) for each in batch]
         unknown = [t for row in sources for t, n in zip(row, self.written.rows(row), strict=True) if n == UNKNOWN]
         extended = Alphabet([*self.written.tokens, *dict.fromkeys(unknown)]) if self.copying else self.written
-        rows = pad_sequence([torch.tensor(extended.rows(row)) for row in sources], batch_first=True)
+        rows = self.padded(sources, extended)
         memory = self.encoder(self.embedded(sources))[0]  # (batch, length, 2 * size)
         last = memory[range(len(batch)), [len(row) - 1 for row in sources], :SIZE]
         state = torch.cat([last, memory[:, 0, SIZE:]], -1)[None]
@@ -80,7 +86,7 @@ class Paper(nn.Module):
         encoded, state = self.encode(batch)
         targets = [self.target(each)[:STEPS] for each in batch]
         words, _ = self.decode(encoded, [[END, *row[:-1]] for row in targets], state)
-        rows = pad_sequence([torch.tensor(encoded[2].rows(row)) for row in targets], batch_first=True)
+        rows = self.padded(targets, encoded[2])
         return -(words.gather(2, rows[..., None])[..., 0][rows > 0] + 1e-9).log().mean()
 
     def found(self, batch):
@@ -128,25 +134,28 @@ def shipped(train, dev, test, schedule, scratch):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
-    parser.add_argument("--rows", type=int, default=2000, help="of each training set")
-    parser.add_argument("--epochs", type=int, default=8, help="the shipped architecture gets a quarter as many")
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
+    parser.add_argument("--rows", type=int, default=8000, help="of each training set, at most")
+    parser.add_argument("--epochs", type=int, help="instead of each set's own")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
-    for name, (suffix, dev, split) in SETS.items():
+    for name in arguments.sets:
+        suffix, dev, split, epochs = SETS[name]
         parts = []
-        for part, size in ("train", arguments.rows), (dev, 60), ("test", 300):
+        for part, size in ("train", arguments.rows), (dev, 150), ("test", 1000):
             passages = read_passages(arguments.data / name / f"{part}.{suffix}")
             parts.append(Random(0).sample(passages, min(size, len(passages))))
-        with tempfile.TemporaryDirectory() as folder:
-            for row, options in ("plain", (0, 0)), ("attention", (1, 0)), ("attention and copying", (1, 1)):
-                score = paper(*parts, Schedule(arguments.epochs, 32, 1e-2), Path(folder, row), split, *options)
-                print(f"{name:<18}{row:<24}{score:.3f}", flush=True)
-            score = shipped(
-                *parts,
-                Schedule(max(arguments.epochs // 4, 1), rate=4e-3, tokens=700, bfloat16=True),
-                Path(folder, "shipped"),
-            )
-            print(f"{name:<18}{'shipped architecture':<24}{score:.3f}", flush=True)
+        for model in arguments.models:
+            with tempfile.TemporaryDirectory() as folder:
+                scratch = Path(folder, model)
+                if model == "shipped":
+                    schedule = Schedule(arguments.epochs or SHIPPED_EPOCHS, rate=4e-3, tokens=2000, bfloat16=True)
+                    score = shipped(*parts, schedule, scratch)
+                else:
+                    schedule = Schedule(arguments.epochs or epochs, 32, 1e-2, patience=epochs)
+                    score = paper(*parts, schedule, scratch, split, *MODELS[model])
+            print(f"{name:<18}{model:<12}{score:.3f}  passages: {[len(each) for each in parts]}", flush=True)
 
 
 if __name__ == "__main__":

@@ -75,6 +75,17 @@ def test_every_format_gives_the_same_sentences(file, name, content):
     assert texts(read_document(file(name, content))) == ["青石沟组分布于鄂西。", "该组厚120米。"]
 
 
+def test_headings_have_levels(file):
+    document, out = docx.Document(), io.BytesIO()
+    for text, level in ("报告", 0), ("地层", 1):
+        document.add_heading(text, level)
+    for text in "2.1 甲组", "厚9米。2.1.1岩性为灰岩。", "1. 砂岩":
+        document.add_paragraph(text)
+    document.save(out)
+    found = [(each.text, each.level) for each in sentences_of(read_document(file("a.docx", out.getvalue())))]
+    assert found == [("报告", 1), ("地层", 2), ("甲组", 8), ("厚9米。", 0), ("岩性为灰岩。", 9), ("砂岩", 0)]
+
+
 def test_a_pdf_is_unwrapped_and_its_scanned_pages_are_reported(file, caplog):
     wrapped = ["青石沟组主要分布于鄂西和湘西北一带，岩性以灰色白云", "岩为主。"]
     sentences = list(sentences_of(read_document(file("a.pdf", pdf(None, wrapped)))))
@@ -134,3 +145,14 @@ def test_each_character_knows_its_place_in_the_text(text):
 
 def test_a_sentence_without_end_is_not_held():
     assert len(list(islice(sentences_of(repeat(Line("石英" * 20 + "\n"))), 3))) == 3
+
+
+@pytest.mark.parametrize("number", ["3.1.2", "4.2", "（4）", "4）", "b）", "8、", "①"])
+def test_a_number_that_runs_into_its_text_opens_a_paragraph(number):
+    _, second = sentences_of(lines_of(f"厚9米。{number}石英呈白色。"))
+    assert (second.text, second.opens, second.origins[0]) == ("石英呈白色。", True, 4 + len(number))
+
+
+@pytest.mark.parametrize("text", ["1.5米以下为砂岩。", "1、2号矿体最大。", "2.5Ma前抬升。", "3.1号脉最长。"])
+def test_other_numbers_stay(text):
+    assert texts(lines_of("厚9米。" + text)) == ["厚9米。", text]

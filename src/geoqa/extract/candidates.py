@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-CONFIDENCE = 0.65  # the least, by default
+CONFIDENCE = 0.85  # the least, by default
 LARGEST_ID = 2**63 - 1
 SUBJECT_HELP = "What the text is about, for sentences that do not say"
 LEAST_HELP = "Leave out the candidates below this confidence"

@@ -27,7 +27,7 @@ class Desk:
     _runner: Runner
 
     def found(self, path: Path, subject: str | None, least: float, encoding: str | None) -> Iterator[Candidate]:
-        lines = read_document(InputFile(path, path.name), encoding)
+        lines = read_document(InputFile(path, path.name or str(path)), encoding)
         return self._pipeline.candidates(lines, self._knowledge(), subject, printable(path.name), least)
 
     def marked(self, candidates: Iterable[Candidate]) -> Iterator[Candidate]:

@@ -18,6 +18,7 @@ DOCX_XML_BYTES = 32 * 1024 * 1024  # a docx is parsed whole
 DOCX_BYTES = 256 * 1024 * 1024  # unpacked, with its pictures
 PDF_PAGES = 5_000
 _SCANNED_CHARS = 20  # a scanned page often has a page number or a stamp as text
+_HEADINGS = {"title": "# "} | {f"heading {n}": "#" * (n + 1) + " " for n in range(1, 6)}  # Word's, as Markdown's
 
 _REFUSED = {
     b"\xd0\xcf\x11\xe0": "this is an old Office file, or one with a password. Save it as docx, without a password",
@@ -109,12 +110,16 @@ def _docx(path: Path, log: Log) -> Iterator[Line]:
         if xml > DOCX_XML_BYTES or sum(size for _, size in sizes) > DOCX_BYTES:
             raise log.too_large(0, "this docx unpacks to more than can be read. Split it, or save it as text")
         with path.open("rb") as file:
-            body = docx.Document(file).element.body
+            document = docx.Document(file)
+        body = document.element.body
+        levels = {style.style_id: _HEADINGS.get((style.name or "").lower(), "") for style in document.styles}
     except GeoqaError:
         raise
     except Exception as error:  # zipfile, zlib, lxml and python-docx share no base class
         raise log.refusal(0, "this docx is broken, or is no Word document") from error
     for paragraph in body.iter(qn("w:p")):  # in table cells and text boxes too
         runs = paragraph.xpath("./w:r | ./*[not(self::w:del or self::w:moveFrom)]/w:r")
+        text = "".join(run.text for run in runs)
+        mark = levels.get(paragraph.style, "") if text.strip() else ""
         # The blank line keeps a paragraph from being taken for a wrapped line.
-        yield from (line for line in lines_of("".join(run.text for run in runs) + "\n\n") if line.text)
+        yield from (line for line in lines_of(f"{mark}{text}\n\n") if line.text)

@@ -13,8 +13,9 @@ from geoqa.extract.sentences import Line, Sentence, sentences_of
 
 _NEW_TOPIC = 0.3  # the least confidence in a name
 _TAKEOVER, _BARE_TAKEOVER = 0.7, 0.97  # to displace a topic within a paragraph: with a fact about it, and with none
-# A topic that is not named again is less sure after each paragraph, and after each sentence that states nothing.
-_PARAGRAPH_DECAY, _DIGRESSION_DECAY = 0.93, 0.9
+# A topic that is not named again is less sure after each paragraph, each sentence, and each that states nothing.
+_PARAGRAPH_DECAY, _SENTENCE_DECAY, _DIGRESSION_DECAY = 0.97, 0.995, 0.93
+_BRACKETS = ("（(", "）)"), ("“《", "”》")
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,41 +24,78 @@ class _Topic:
     confidence: float = 1.0
 
 
+class _Thread:
+    """What the text is about, as it is read."""
+
+    def __init__(self, given: _Topic) -> None:
+        self.given = self.topic = given
+        self._titles: list[tuple[int, _Topic]] = []  # the headings above that are names, with their levels
+
+    def begin(self, sentence: Sentence) -> None:
+        if sentence.level:
+            self._titles = [each for each in self._titles if each[0] < sentence.level]
+        if sentence.opens:
+            title = self._titles[-1][1] if self._titles else _Topic()
+            if self.given.name:
+                self.topic = self.given
+            elif sentence.level or self.topic.name == title.name:
+                self.topic = title
+            else:
+                self.fade(_PARAGRAPH_DECAY)
+
+    def fade(self, share: float) -> None:
+        if self.topic.name != self.given.name:
+            self.topic = _Topic(self.topic.name, self.topic.confidence * share)
+
+    def meet(self, name: _Topic, entry: Entry, entries: Sequence[Entry], sentence: Sentence) -> None:
+        """A name in a sentence, which later ones may or may not be about."""
+        vacant = not self.topic.name or (sentence.opens and not self.given.name)
+        if vacant or name.name in (self.topic.name, self.given.name) or _takes_over(entry, entries):
+            self.topic = name
+            if sentence.level and len(entries) == 1 and not sentence.text.endswith("。"):
+                self._titles.append((sentence.level, name))
+        else:  # the text may have moved on, to something whose name is not clear
+            self.fade(1 - entry.confidence / 2)
+
+
 def extract(
     model: Infobox, lines: Iterable[Line], subject: str | None = None, document: str = "", least: float = CONFIDENCE
 ) -> Iterator[Candidate]:
     """`subject` is the topic at the start of every paragraph, until a sentence names another."""
-    topic = given = _Topic((subject or "").encode(errors="replace").decode().strip())
+    given = _Topic((subject or "").encode(errors="replace").decode().strip())
     if len(given.name) > limits.NAME_CHARS:
         raise TooLargeError(f"A subject has at most {limits.NAME_CHARS:,} characters.")
+    thread = _Thread(given)
     seen: set[tuple[str, str, str]] = set()
     for sentence in sentences_of(lines):
-        if sentence.opens:
-            topic = given if given.name else _Topic(topic.name, topic.confidence * _PARAGRAPH_DECAY)
+        thread.begin(sentence)
         if sentence.opens or len(seen) > 1000:
             seen.clear()
-        entries = list(model.entries(topic.name, sentence.text))
-        if not entries and topic.name != given.name:
-            topic = _Topic(topic.name, topic.confidence * _DIGRESSION_DECAY)
+        entries = list(model.entries(thread.topic.name, sentence.text))
+        thread.fade(_DIGRESSION_DECAY if not entries and sentence.text.endswith("。") else _SENTENCE_DECAY)
         named = {
-            entry.value: _named(sentence.text, entry, given if given.name else topic)
+            entry.value: _named(sentence.text, entry, given if given.name else thread.topic)
             for entry in entries
             if entry.predicate == TOPIC and entry.confidence >= _NEW_TOPIC
         }
         for entry in entries:
             if entry.predicate == TOPIC:
-                name = named.get(entry.value, topic)
-                vacant = not topic.name or (sentence.opens and not given.name)
-                if vacant or name.name in (topic.name, given.name) or _takes_over(entry, entries):
-                    topic = name
+                if entry.value in named:
+                    thread.meet(named[entry.value], entry, entries, sentence)
                 continue
-            about = topic if entry.subject is None else _subject(sentence.text, entry.subject, named)
+            about = thread.topic if entry.subject is None else _subject(sentence.text, entry.subject, named)
             candidate = _candidate(sentence, entry, about, document)
             triple = (candidate.subject, candidate.predicate, candidate.object)
-            parts = set(map(fold, triple))
-            if candidate.confidence >= least and len(parts) == 3 and all(parts) and triple not in seen:
+            if candidate.confidence >= least and _well_formed(triple) and triple not in seen:
                 seen.add(triple)
                 yield candidate
+
+
+def _well_formed(triple: tuple[str, str, str]) -> bool:
+    """Three different parts, none of which was cut inside a bracket."""
+    parts = set(map(fold, triple))
+    cut = any(sum(map(part.count, left)) != sum(map(part.count, right)) for part in triple for left, right in _BRACKETS)
+    return len(parts) == 3 and all(parts) and not cut
 
 
 def _named(text: str, entry: Entry, known: _Topic) -> _Topic:
@@ -71,7 +109,7 @@ def _named(text: str, entry: Entry, known: _Topic) -> _Topic:
 
 
 def _same_name(name: str, known: str) -> bool:
-    """石碌铁矿 or 矿床 for 石碌铁矿床, but not 黄铁矿 for 磁黄铁矿. A heading that runs into its text doubles a name."""
+    """石碌铁矿 or 矿床 for 石碌铁矿床, but not 黄铁矿 for 磁黄铁矿. A run-in heading doubles a name."""
     shortened = len(name) >= 4 and known.startswith(name)
     return shortened or (len(name) <= min(3, len(known) - 2) and known.endswith(name)) or name in (known, known * 2)
 

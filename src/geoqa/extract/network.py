@@ -54,9 +54,9 @@ class Pointer(nn.Module):
         chars = _distances(source, anchor).clamp(-_NEAR, _NEAR) + _NEAR  # (batch, steps, length)
         clauses = source.clauses[:, None] - source.clauses.gather(1, anchor)[..., None]
         scores: Tensor = query @ source.keys[:, :, self.which].transpose(1, 2) * self.scale
-        places: Tensor = self.near(query).gather(2, chars)
-        places = places + self.apart(query).gather(2, clauses.clamp(-_CLAUSES, _CLAUSES) + _CLAUSES)
-        return scores + places
+        scores += self.near(query).gather(2, chars)
+        scores += self.apart(query).gather(2, clauses.clamp(-_CLAUSES, _CLAUSES) + _CLAUSES)
+        return scores
 
 
 class InfoboxNetwork(nn.Module):

@@ -17,7 +17,13 @@ _MARKUP = re.compile(
     r"|[\x00-\x08\x0e-\x1f\u200b-\u200d\u2060\ufeff\ud800-\udfff\ufffe]"
 )
 _OPENING = re.compile(r"\s*(?:(?:#{1,6}|>|[-*+•]|\d{1,2}(?:\.\d{1,2}){0,3}\.?)\s+)?")
+_HEADING = re.compile(r"\s*(#{1,6}|\d{1,2}(?:\.\d{1,2}){0,3})\s")
 _ITEM = re.compile(r"\s|[#>|*•-]|[（(]?[\d一二三四五六七八九十]{1,2}[)）、]|\d{1,2}[.\d]*\s|[^，。：:]{1,8}[：:]")
+# The number of a section or an item, which starts a paragraph even where a converter has dropped the line break.
+_NUMBERING = re.compile(
+    r"(?P<section>\d{1,2}(?:\.\d{1,2}){2,3}(?![\d.号])|\d\.\d{1,2}(?=[\u4e00-\u9fff])(?![米公千万亿吨克厘毫倍度级个年至到号]))\s*"
+    r"|(?:[（(]?(?:\d{1,2}|[a-h]|[一二三四五六七八九十])[)）]、?|\d{1,2}、(?!\d)|[①-⑳])\s*"
+)
 _SENTENCE_END = re.compile(f"[{_STOPS[:3]}]+[”’]?(?![)）])|(?<=[\u4e00-\u9fff])\\.(?=\\s)")
 
 
@@ -33,6 +39,7 @@ class Sentence:
     origins: tuple[int, ...]
     opens: bool  # a paragraph
     page: int | None = None
+    level: int = 0  # of the heading that it is, or begins with: 1 is the highest, and 0 is none
 
 
 def lines_of(text: str) -> Iterator[Line]:
@@ -47,6 +54,7 @@ def sentences_of(lines: Iterable[Line]) -> Iterator[Sentence]:
         joins = wrapped and bool(body) and not _ITEM.match(body)
         if not joins:
             yield from held.take(final=True)
+            held.level = _level(heading[1]) if (heading := _HEADING.match(body)) else 0
         for start, end in _without_markup(body, opening=not joins):
             for at in range(start, end, SENTENCE_CHARS):
                 held.add(body[at : min(at + SENTENCE_CHARS, end)], offset + at, line.page)
@@ -54,6 +62,11 @@ def sentences_of(lines: Iterable[Line]) -> Iterator[Sentence]:
         wrapped = _WRAPPED_CHARS <= len(body) <= _WIDEST_PAGE and body[-1] not in f"{_STOPS}|" and body[0] != "#"
         offset += len(line.text)
     yield from held.take(final=True)
+
+
+def _level(mark: str) -> int:
+    """A numbered heading ranks below any of Markdown's."""
+    return len(mark) if mark[0] == "#" else 7 + mark.count(".")
 
 
 def _without_markup(body: str, *, opening: bool) -> Iterator[tuple[int, int]]:
@@ -66,7 +79,7 @@ def _without_markup(body: str, *, opening: bool) -> Iterator[tuple[int, int]]:
 
 class _Unfinished:
     def __init__(self) -> None:
-        self._text, self._opens = "", True
+        self._text, self._opens, self.level = "", True, 0
         self._places: list[tuple[int, int | None]] = []  # each character's offset and page
 
     def add(self, text: str, offset: int, page: int | None) -> None:
@@ -77,10 +90,14 @@ class _Unfinished:
         while end := self._cut(final):
             text, places = self._text[:end], self._places[:end]
             self._text, self._places = self._text[end:], self._places[end:]
-            if stripped := text.strip():
-                places = places[text.index(stripped) :][: len(stripped)]
-                yield Sentence(stripped, tuple(offset for offset, _ in places), self._opens, places[0][1])
-                self._opens = False
+            start = len(text) - len(text.lstrip())
+            if number := _NUMBERING.match(text, start):
+                start, self._opens = number.end(), True
+                self.level = self.level or (_level(number["section"]) if number["section"] else 0)
+            if stripped := text[start:].rstrip():
+                origins = tuple(offset for offset, _ in places[start : start + len(stripped)])
+                yield Sentence(stripped, origins, self._opens, places[start][1], self.level)
+                self._opens, self.level = False, 0
         self._opens |= final
 
     def _cut(self, final: bool) -> int:

@@ -84,7 +84,8 @@ def clauses(sentence: Pieces) -> Iterator[Pieces]:
 
 
 def example_of(topic: str, sentence: Pieces) -> Example:
-    entries, at = [], 0
+    entries: list[Entry] = []
+    at = 0
     predicate: str | Bounds | None = None
     named: Bounds | None = None
     subject: Bounds | None = None

@@ -3,9 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
+from geoqa.extract.inputs import TOPIC
 from geoqa.extract.sentences import SENTENCE_CHARS
 from geoqa.intent.vectors import shipped_vectors
 from geoqa.kg.model import DEFINITION, IS_A
@@ -29,6 +31,7 @@ class Prose:
         self._copied: dict[bool, list[str]] = {False: [], True: []}
         self._names: defaultdict[str, list[str]] = defaultdict(list)  # by their last character
         self._chapters: list[list[Pieces]] = []  # clauses, by file
+        self._idle: list[str] = []  # clauses of the sentences that state nothing
         self._graph_values = self._read_graph()
         for path in sorted(PROSE.glob("*.prose")):
             lines = path.read_text("utf-8").splitlines()
@@ -49,18 +52,40 @@ class Prose:
     def draw(self, rng: Random, sentences: int) -> list[Example]:
         examples: list[Example] = []
         while len(examples) < sentences:
-            (kind,) = rng.choices(("written", "framed", "joined"), (1, 3, 4))
+            (kind,) = rng.choices(("written", "framed", "joined", "idle"), (2, 8, 7, 2))
             if kind == "joined":
                 paragraph = [self._joined(rng)]
+            elif kind == "idle":
+                paragraph = [self._idle_talk(rng)]
             else:
                 paragraph = parsed(self._say(rng.choice(self.paragraphs) if kind == "written" else "$sentence", rng))
             names = {piece.text: self._name(piece.text, rng) for each in paragraph for piece in each if _names(piece)}
             varied = [self._varied(each, names, rng) for each in paragraph]
             own = next((piece.text for piece in varied[0] if piece.role == "topic"), None)
+            if varied[0][0].role == "topic" and rng.random() < 0.05:  # a heading that has run into its text
+                varied[0].insert(0, varied[0][0])
             other = self._name(self._say("$name", rng), rng)
             topic = rng.choice(["", own, other] if own else ["", *[other] * 9])
-            examples += (each for each in _examples(topic, varied) if len(each.text) <= SENTENCE_CHARS)
+            examples += (self._fitting(each) for each in _examples(topic, varied) if len(each.text) <= SENTENCE_CHARS)
         return examples
+
+    def _fitting(self, example: Example) -> Example:
+        """What is said of a mining area is not about the rock or the mineral that was named last."""
+        areas, others = tuple(self._rules["area"]), tuple(self._rules["no_area"])
+        if example.text.startswith(areas) and example.topic.endswith(others):
+            return replace(example, entries=tuple(e for e in example.entries if e.subject or e.predicate == TOPIC))
+        return example
+
+    def _idle_talk(self, rng: Random) -> Pieces:
+        """Clauses that state nothing, with some words changed, so that they are not just learnt by heart."""
+        sentence: Pieces = []
+        for _ in range(rng.randint(1, 4)):
+            words = shipped_vectors().split(rng.choice(self._idle))
+            changed = (self._say("$object", rng) if len(word) > 1 and rng.random() < 0.2 else word for word in words)
+            sentence.append(Piece("".join(changed)))
+            _close(sentence, "，")
+        _close(sentence, "。")
+        return sentence
 
     def _say(self, text: str, rng: Random) -> str:
         return expanded(text, self._rules, rng)
@@ -92,6 +117,8 @@ class Prose:
     def _read(self, lines: list[str], rng: Random) -> Iterator[Pieces]:
         for sentence in (each for line in lines for each in parsed(self._say(line, rng))):
             yield from clauses(sentence)
+            if not any(piece.role for piece in sentence):
+                self._idle += (piece.text for piece in sentence)
             predicate = ""
             for before, piece in zip([Piece(""), *sentence], sentence, strict=False):
                 if piece.role == "topic":

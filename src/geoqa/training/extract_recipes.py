@@ -19,7 +19,7 @@ from geoqa.training.train_extract import train_extract
 logger = logging.getLogger(__name__)
 
 SENTENCES = 24_000  # an epoch of the shipped model
-FROM_NOTHING = Schedule(14, rate=4e-3, patience=14, tokens=1400, bfloat16=True)
+FROM_NOTHING = Schedule(12, rate=4e-3, patience=12, tokens=1400, bfloat16=True)
 ADAPTING = Schedule(6, rate=2e-3, patience=3, tokens=700, bfloat16=True)
 _LEAST_SENTENCES = 400  # an epoch; fewer are repeated
 _DEV = 300  # passages at most, when they are set aside

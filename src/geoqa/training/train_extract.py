@@ -81,6 +81,12 @@ def train_extract(
 ) -> float:
     """Returns F1 on `dev`. `start` is a model folder to go on from."""
     trainee, best = trained(examples, dev, out / f"{ENCODER}.checkpoint", schedule, start)
+    write(trainee, out)
+    (out / f"{ENCODER}.checkpoint").unlink()
+    return best
+
+
+def write(trainee: Trainee, out: Path) -> None:
     network = trainee.network
     inputs = _tensors(encode([("石英", "其硬度为7，无解理。")], trainee.alphabet), network)
     with torch.no_grad():
@@ -92,8 +98,6 @@ def train_extract(
     export(Encoder(network), {name: (tensor, (1,)) for name, tensor in inputs.items()}, card, out / ENCODER)
     halves: dict[str, Any] = {name: tensor.half().numpy() for name, tensor in network.state_dict().items()}
     np.savez_compressed(out / PARAMETERS, **halves)
-    (out / f"{ENCODER}.checkpoint").unlink()
-    return best
 
 
 def trained(
@@ -118,7 +122,8 @@ def trained(
         model = trainee.infobox()
         return fact_scores((each.facts, found_in(model, each)) for each in dev)["f1"]
 
-    singly = replace(schedule, batch=1, tokens=0)
+    # A GPU waits on kernel launches at this size, so bfloat16 would gain it nothing.
+    singly = replace(schedule, batch=1, tokens=0, bfloat16=schedule.bfloat16 and not torch.cuda.is_available())
     return trainee, fit(trainee.network, epoch, len, trainee.loss, score, singly, checkpoint, digest(sample))
 
 
