@@ -1,4 +1,4 @@
-FROM python:3.11-slim AS build
+FROM python:3.14-slim AS build
 RUN python -m venv /opt/geoqa
 COPY requirements/serve.txt /src/requirements/
 RUN /opt/geoqa/bin/pip install --no-cache-dir --require-hashes -r /src/requirements/serve.txt
@@ -6,7 +6,7 @@ COPY pyproject.toml README.md LICENSE /src/
 COPY src /src/src
 RUN /opt/geoqa/bin/pip install --no-cache-dir --no-deps /src
 
-FROM python:3.11-slim
+FROM python:3.14-slim
 RUN useradd --uid 10001 --create-home geoqa && install -d -o geoqa -g geoqa -m 700 /data
 COPY --from=build /opt/geoqa /opt/geoqa
 ENV PATH=/opt/geoqa/bin:$PATH GEOQA_DATA_DIR=/data

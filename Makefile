@@ -1,7 +1,6 @@
-PYTHON ?= python3
 BIN := .venv/bin
-UV := $(BIN)/uv
-LOCK := $(UV) pip compile pyproject.toml --universal --python-version 3.11 --generate-hashes --no-header --no-annotate -q
+UV := .cache/uv/bin/uv
+LOCK := $(UV) pip compile pyproject.toml --universal --python-version $(shell cat .python-version) --generate-hashes --no-header --no-annotate -q
 
 .PHONY: serve install test lint bench models lock
 
@@ -29,18 +28,21 @@ models: .venv/test.installed
 	$(BIN)/geoqa train passages --out src/geoqa/intent/weights
 
 lock: $(UV)
-	$(LOCK) -o requirements/serve.txt
-	$(LOCK) --extra train --group dev -c requirements/serve.txt -o requirements/test.txt
+	$(LOCK) --upgrade -o requirements/serve.txt
+	$(LOCK) --upgrade --extra train --group dev -c requirements/serve.txt -o requirements/test.txt
 
 # Compiling ahead shortens the first start. For torch it would take longer than it saves.
 .venv/serve.installed: COMPILE := --compile-bytecode
 
-.venv/%.installed: requirements/%.txt pyproject.toml | $(UV)
+.venv/%.installed: requirements/%.txt pyproject.toml | $(BIN)/python
 	$(UV) pip install -q --python $(BIN)/python $(COMPILE) -r $<
 	$(UV) pip install -q --python $(BIN)/python --no-deps -e .
 	@touch $@
 
+# uv finds the Python that .python-version names, or downloads it.
+$(BIN)/python: | $(UV)
+	$(UV) venv -q --clear .venv
+
 $(UV):
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "geoqa needs Python 3.11 or later: make PYTHON=python3.11")'
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install -q 'uv>=0.8'
+	python3 -m venv .cache/uv
+	.cache/uv/bin/python -m pip install -q 'uv>=0.14'
