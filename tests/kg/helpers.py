@@ -5,7 +5,7 @@ import csv
 import io
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from geoqa.kg.graph import Graph, StaleCatalogError
 from geoqa.kg.options import ReadOptions
@@ -13,8 +13,6 @@ from geoqa.kg.readers import read_source
 from geoqa.kg.readers.report import Report
 from geoqa.kg.store import Store
 from geoqa.kg.table import FactTable, Triple
-
-T = TypeVar("T")
 
 
 def csv_text(rows: Iterable[Sequence[object]], delimiter: str = ",") -> str:
@@ -41,7 +39,7 @@ def put(store: Store, folder: Path, name: str, *rows: str) -> Report:
     return store.put_source(name, write(folder, "\n".join(["subject,predicate,object", *rows]), f"{name}.csv"))
 
 
-async def ask(store: Store, question: Callable[[Graph], Awaitable[T]]) -> T:
+async def ask[T](store: Store, question: Callable[[Graph], Awaitable[T]]) -> T:
     """As the service does: again on a newer catalog, if the first was stale."""
     while True:
         graph = await store.graph()

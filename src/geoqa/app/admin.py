@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from functools import partial
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, FastAPI, File, Query, Response, UploadFile
 from fastapi.security import HTTPBearer
@@ -24,7 +24,6 @@ from geoqa.kg.store import Listing
 
 logger = logging.getLogger(__name__)
 
-T = TypeVar("T")
 
 Options = Annotated[ReadOptions, Depends(read_options)]
 DryRun = Annotated[bool, Query(description=HELP["dry_run"])]
@@ -58,7 +57,7 @@ def mount_admin(app: FastAPI, services: Services) -> None:
         app.include_router(routes(services), prefix="/admin", dependencies=[Depends(bearer)])
 
 
-async def _load(
+async def _load[T](
     services: Services, name: str, uploads: list[UploadFile], job: Callable[[list[InputFile], Progress], T]
 ) -> T:
     """Runs a job on the uploaded files, listed under /admin/progress until questions are answered with its result."""

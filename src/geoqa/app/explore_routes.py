@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import Annotated, TypeVar
+from typing import Annotated
 from weakref import WeakKeyDictionary
 
 from fastapi import APIRouter, Query
@@ -15,8 +15,6 @@ from geoqa.qa.completion import Completer, Completion
 from geoqa.qa.examples import Example, examples
 from geoqa.qa.knowledge import Knowledge
 from geoqa.qa.neighbours import Neighbourhoods, Neighbours
-
-T = TypeVar("T")
 
 NAMES = 200  # in one request to /entities
 
@@ -43,7 +41,7 @@ def explore_routes(services: Services) -> APIRouter:
     shown: WeakKeyDictionary[Knowledge, list[Example]] = WeakKeyDictionary()
     choosing = asyncio.Lock()
 
-    async def current(look: Callable[[Graph, Knowledge], Awaitable[T]]) -> T:
+    async def current[T](look: Callable[[Graph, Knowledge], Awaitable[T]]) -> T:
         async def confirmed(graph: Graph) -> T:
             await graph.confirm()  # most of these run no query, which would show a replica its catalog to be old
             return await look(graph, answerer.knowledge(graph))

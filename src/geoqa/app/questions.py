@@ -2,15 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from geoqa.core import limits
 from geoqa.core.errors import InvalidInputError
 from geoqa.qa.dialogue import REMEMBERED, Context
-
-Body = TypeVar("Body", bound=BaseModel)
 
 Fragment = Annotated[str, Field(max_length=limits.QUESTION_CHARS)]
 Names = Annotated[list[Annotated[str, Field(min_length=1, max_length=limits.NAME_CHARS)]], Field(max_length=REMEMBERED)]
@@ -43,7 +41,7 @@ class Rejection:
     status: Literal["invalid"] = "invalid"
 
 
-def parse(model: type[Body], given: object) -> Body:
+def parse[Body: BaseModel](model: type[Body], given: object) -> Body:
     """From JSON if `given` is bytes."""
     try:
         if isinstance(given, bytes):

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypeVar
 
 from anyio import CapacityLimiter, to_thread
 
@@ -11,8 +10,6 @@ from geoqa.app.settings import Settings
 from geoqa.core.errors import StoreUnavailableError, TooLargeError
 from geoqa.kg.store import Store
 from geoqa.qa.answerer import Answerer
-
-T = TypeVar("T")
 
 
 class Worker:
@@ -22,13 +19,13 @@ class Worker:
         self.store = store
         self._limiter = CapacityLimiter(1)
 
-    async def run(self, job: Callable[[], T]) -> T:
+    async def run[T](self, job: Callable[[], T]) -> T:
         try:
             return await to_thread.run_sync(job, limiter=self._limiter)
         except MemoryError:
             raise TooLargeError("The server has too little memory for this. Nothing was changed.") from None
 
-    async def change(self, job: Callable[[], T]) -> T:
+    async def change[T](self, job: Callable[[], T]) -> T:
         """Then loads the new catalog, so that the next question does not wait for it."""
         result = await self.run(job)
         with suppress(StoreUnavailableError):  # the change is committed all the same

@@ -66,7 +66,11 @@ class _Spellings:
         for char in set(name):
             shared[self._holding.get(char, [])] += 1
         both = 2 * shared / (self._lengths + len(set(name)))
-        kinds = (both**2, (shared / np.maximum(self._lengths, 2)) ** 2, (self._pooled @ _pooled([name])[0]).clip(0) ** 3)
+        kinds = (
+            both**2,
+            (shared / np.maximum(self._lengths, 2)) ** 2,
+            (self._pooled @ _pooled([name])[0]).clip(0) ** 3,
+        )
         best = np.zeros((len(kinds), self._size), np.float32)
         for row, kind in zip(best, kinds, strict=True):
             np.maximum.at(row, self._concepts, kind[self._rows].astype(np.float32))
@@ -107,7 +111,7 @@ class Comparer:
             inner = any(first <= start and end <= last and last - first > end - start for first, last in matches)
             concepts = written[text[start:end]]
             for concept in concepts:
-                found[concept] = max(found[concept], (0.3 if inner else 1) / len(concepts))
+                found[concept] = max(found.item(concept), (0.3 if inner else 1) / len(concepts))
         return found
 
     def _read_name(self, name: str) -> _Name:

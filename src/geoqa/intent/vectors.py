@@ -38,7 +38,7 @@ class Vectors:
         return [(get(char, 0), get(word, 0)) for word in self.split(text) for char in word]
 
     def look_up(self, rows: Ints) -> Floats:
-        return self.table[rows] * np.float32(1 / SCALE)
+        return np.multiply(self.table[rows], 1 / SCALE, dtype=np.float32)
 
 
 @cache

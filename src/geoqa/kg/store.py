@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
 
 from geoqa.core.errors import StoreUnavailableError
 from geoqa.kg import starter as bundled
@@ -24,8 +23,6 @@ from geoqa.kg.table import FactTable
 __all__ = ["Listing", "Neo4jAddress", "Store", "Transaction", "open_store"]
 
 logger = logging.getLogger(__name__)
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -175,7 +172,7 @@ class Store:
     def dictionary(self, name: str) -> Dictionary:
         return self.read(lambda m: stored.load_dictionary(name, self.engine.blob(m.get("dictionary", name).id)))
 
-    def read(self, action: Callable[[Manifest], T]) -> T:
+    def read[T](self, action: Callable[[Manifest], T]) -> T:
         """Run `action` on the current manifest, and again if a writer deletes a version from under it."""
         if not self._prepared:
             self.prepare()

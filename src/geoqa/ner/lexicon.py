@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import TypeVar
 
 AREA, FOSSIL, PREDICATE = "GARE", "BPAL", "RELA"
 TYPES = (
@@ -10,8 +9,6 @@ TYPES = (
     *("BENT", "BFUN", "BMET", "BPAL", "BBOT", "BINS", PREDICATE),
 )
 VALUE = "VALU"  # an attribute's value or a quantity: tagged so that it can be masked, but not an entity
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +35,7 @@ class Substrings:
             for end in range(start + 1, min(start + longest, len(text)) + 1)
         }
 
-    def found_in(self, words: Mapping[str, T]) -> Iterator[tuple[int, int, T]]:
+    def found_in[T](self, words: Mapping[str, T]) -> Iterator[tuple[int, int, T]]:
         for piece in words.keys() & self._pieces:
             start = self._text.find(piece)
             while start >= 0:

@@ -3,7 +3,6 @@
 from collections.abc import Awaitable, Callable
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import TypeVar
 
 from geoqa.core import limits
 from geoqa.core.errors import InvalidInputError, StoreUnavailableError, TooLargeError
@@ -20,8 +19,6 @@ from geoqa.qa.reader import Reader
 from geoqa.qa.reading import Outcome, Tools
 from geoqa.qa.reply import Reply, compose
 from geoqa.qa.wording import say
-
-T = TypeVar("T")
 
 ATTEMPTS = 4  # a question is answered again if an upload lands while it runs
 
@@ -51,7 +48,7 @@ class Answerer:
             for question in say("probe:warm_up", name=name[:50]).split("|"):
                 await self.ask(question)
 
-    async def on_current_graph(self, action: Callable[[Graph], Awaitable[T]]) -> T:
+    async def on_current_graph[T](self, action: Callable[[Graph], Awaitable[T]]) -> T:
         for _ in range(ATTEMPTS):
             try:
                 return await action(await self._store.graph())

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from heapq import nlargest
 from itertools import islice
-from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 from geoqa.core.quantity import DATE, TIME, Quantity, find_quantities, parse_quantity
@@ -30,7 +29,6 @@ _ONLY_COMMON = frozenset([COMMON])
 _CODE = re.compile(r"[A-Za-z]+-\d+")
 _LIST = re.compile(r"[、,;/]|或")
 
-T = TypeVar("T")
 Spellings = dict[str, list[str]]  # folded -> as stored
 
 
@@ -145,7 +143,7 @@ _SOURCES: WeakKeyDictionary[SourceIndex, _Source] = WeakKeyDictionary()
 _DICTIONARIES: WeakKeyDictionary[Dictionary, _Terms] = WeakKeyDictionary()
 
 
-def _merged(tables: Iterable[Mapping[str, Sequence[T]]], key: str) -> list[T]:
+def _merged[T](tables: Iterable[Mapping[str, Sequence[T]]], key: str) -> list[T]:
     found: list[T] = []
     for table in tables:
         if key in table:

@@ -173,8 +173,8 @@ class _Search:
             rows = sorted(index.rows.get(self._subject.names[0], ()), key=lambda row: -shares[row])
         else:
             named = {name for mention in self._others for name in mention.names}
-            rows = np.flatnonzero(shares >= max(FAINT, shares.max(initial=0) - 0.3))
-            rows = rows[np.argsort(-shares[rows], kind="stable")[: 8 * CANDIDATES]].tolist()
+            near = np.flatnonzero(shares >= max(FAINT, shares.max(initial=0) - 0.3))
+            rows = near[np.argsort(-shares[near], kind="stable")[: 8 * CANDIDATES]].tolist()
             rows = [row for row in rows if index.passages[row][0] not in named]
             rows.sort(key=lambda row: -shares[row] - 0.2 * self._fits(index.passages[row][0]))
         return list(islice((row for row in rows if self._admits(_sentence(*index.passages[row]))), CANDIDATES))

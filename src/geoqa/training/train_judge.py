@@ -37,7 +37,7 @@ def train_judge(train: Sequence[Judged], dev: Sequence[Judged], path: Path, sche
         return binary_cross_entropy_with_logits(odds, odds.new_tensor([fit for each in batch for fit in each.fits]))
 
     def score() -> float:
-        best = [odds.max(0) for odds in judged(dev).split([len(each.fits) for each in dev])]  # type: ignore[no-untyped-call]
+        best = [odds.max(0) for odds in judged(dev).split([len(each.fits) for each in dev])]
         right = [
             each.fits[at] > 0.5 if odds > 0 else max(each.fits) <= 0.5
             for each, (odds, at) in zip(dev, best, strict=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar, get_type_hints
+from typing import get_type_hints
 
 from filelock import FileLock, Timeout
 
@@ -15,7 +15,6 @@ from geoqa.core.errors import StoreUnavailableError
 FORMAT = 1
 WAIT_SECONDS = 5.0
 
-T = TypeVar("T")
 
 # No write-ahead log, and no temporary files: both would keep copies of erased text.
 _PRAGMAS = "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; PRAGMA foreign_keys = ON;"
@@ -86,7 +85,7 @@ class Database:
         return db
 
 
-def typed(kind: type[T], rows: Iterable[tuple[object, ...]]) -> list[T]:
+def typed[T](kind: type[T], rows: Iterable[tuple[object, ...]]) -> list[T]:
     """Rows as dataclasses. SQLite does not notice damage that leaves a cell of another type."""
     types, listed = get_type_hints(kind).values(), list(rows)
     if not all(all(map(isinstance, row, types)) for row in listed):
