@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, dropout, gelu, logsigmoid, pad, softplus
+from torch.nn.functional import dropout, gelu, logsigmoid, pad, softplus
 
 from geoqa.core.models import PADDING, UNKNOWN
 from geoqa.extract.inputs import LEAD, MARKS
@@ -142,17 +142,18 @@ class InfoboxNetwork(nn.Module):
 
         odds = self.starts(source, states, pad(end, (1, -1), value=LEAD - 1), length)
         begins = _first_success(odds).gather(2, start[..., None])[..., 0]
-        total = -begins[real].sum() - logsigmoid(-odds).sum(-1)[steps == counts[:, None]].sum()
+        # Masks multiply: indexing by one would make a GPU stop to report the size of the result.
+        costs = -begins * real - logsigmoid(-odds).sum(-1) * (steps == counts[:, None])  # (batch, steps)
         predicates, subjects = self.choices(source, states, start, end, length)
-        total = total + cross_entropy(predicates[real], (word + copy * copied)[real], reduction="sum")
-        total = total + cross_entropy(subjects[real], subject[real], reduction="sum")
-        for scores, last, counted in (
+        for scores, chosen, counted in (
+            (predicates.log_softmax(-1), word + copy * copied, real),
+            (subjects.log_softmax(-1), subject, real),
             (self.ends(_END, source, start, length, states), end, real),
             (self.ends(_COPY_END, source, copy, length), copy_end, real & copied),
             (self.ends(_SUBJECT_END, source, subject, length), subject_end, real & (subject >= LEAD)),
         ):
-            total = total - scores.gather(2, last[..., None])[..., 0][counted].sum()
-        return total / length.sum() * _TYPICAL
+            costs = costs - scores.gather(2, chosen[..., None])[..., 0] * counted
+        return costs.sum() / length.sum() * _TYPICAL
 
     def _dropped(self, states: Tensor) -> Tensor:
         """One mask for a whole sentence, which is also far cheaper to draw."""

@@ -79,7 +79,7 @@ class ReviewQueue:
     def _transaction(self, *, write: bool = True) -> Iterator[sqlite3.Connection]:
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self.path, _WAIT_SECONDS, isolation_level=None)) as database:
+            with closing(sqlite3.connect(self.path, timeout=_WAIT_SECONDS, isolation_level=None)) as database:
                 database.execute("BEGIN IMMEDIATE" if write or not _format(database) else "BEGIN")
                 if not (found := _format(database)):
                     database.execute(_SCHEMA)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
@@ -119,7 +120,8 @@ def trained(
         return _batches(list(filter(sayable, examples(rng))), schedule.tokens, rng)
 
     def score() -> float:
-        model = trainee.infobox()
+        # Decoding takes one small step at a time, which a GPU is slower at.
+        model = replace(trainee, network=deepcopy(trainee.network).cpu()).infobox()
         return fact_scores((each.facts, found_in(model, each)) for each in dev)["f1"]
 
     # A GPU waits on kernel launches at this size, so bfloat16 would gain it nothing.
@@ -158,6 +160,6 @@ def _tensors(arrays: Mapping[str, NDArray[Any]], network: nn.Module) -> dict[str
 def _eager(module: nn.Module) -> Run:
     @torch.no_grad()
     def run(inputs: Mapping[str, NDArray[Any]]) -> list[NDArray[Any]]:
-        return [output.cpu().numpy() for output in module(**_tensors(inputs, module))]
+        return [output.numpy() for output in module(**_tensors(inputs, module))]
 
     return run
