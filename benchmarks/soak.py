@@ -14,7 +14,7 @@ from contextlib import ExitStack
 from random import Random
 from statistics import median
 
-import httpx
+import httpx2
 
 from benchmarks import rig, workload
 from tests import neo4j_server
@@ -61,7 +61,7 @@ class Soak:
 
     def keep_asking(self, seed: int, rate: float) -> None:
         rng, known = Random(seed), list(self.expected)
-        with httpx.Client(base_url=self.service.client.base_url, timeout=30, trust_env=False) as client:
+        with httpx2.Client(base_url=self.service.client.base_url, timeout=30, trust_env=False) as client:
             while (tenth := self.tenth()) < 10:
                 well, oldest, sent = rng.randrange(WELLS), self.acknowledged, time.monotonic()
                 question = rng.choice(known) if rng.random() < 0.5 else f"塔深{well}井的完钻井深是多少"
@@ -80,19 +80,19 @@ class Soak:
         server.start()
         self.outage = (self.outage[0], time.monotonic() + RECOVERY_SECONDS)
 
-    def _first_reply(self, question: str) -> httpx.Response:
+    def _first_reply(self, question: str) -> httpx2.Response:
         """A Neo4j that has just started may plan a query more slowly than a question may wait."""
         for _ in range(20):
             if (response := self.service.ask(question)).status_code != 503:
                 break
         return response
 
-    def _send(self, client: httpx.Client, method: str, path: str, **options: object) -> httpx.Response | None:
+    def _send(self, client: httpx2.Client, method: str, path: str, **options: object) -> httpx2.Response | None:
         """Counts a failure, and returns nothing for it."""
         sent = time.monotonic()
         try:
             response = client.request(method, path, **options)
-        except httpx.TransportError as error:
+        except httpx2.TransportError as error:
             self._fault("errors", f"{path}: {error!r}")
             return None
         if response.status_code == 503 and self.outage[0] <= time.monotonic() and sent <= self.outage[1]:
@@ -107,7 +107,7 @@ class Soak:
         self.faults.append(f"at {time.monotonic() - self.began:.0f} s, {what}")
 
     @staticmethod
-    def _gist(response: httpx.Response) -> tuple[str, list[str]]:
+    def _gist(response: httpx2.Response) -> tuple[str, list[str]]:
         reply = response.raise_for_status().json()
         return reply["status"], reply["values"]
 

@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from itertools import cycle, islice
 from statistics import median
 
-import httpx
+import httpx2
 import uvloop
 
 from benchmarks import rig, workload
@@ -75,7 +75,7 @@ async def in_batches(port: int, questions: Iterator[str], seconds: float, client
     end = time.perf_counter() + seconds
 
     async def client() -> None:
-        async with httpx.AsyncClient(base_url=f"http://127.0.0.1:{port}", timeout=60, trust_env=False) as http:
+        async with httpx2.AsyncClient(base_url=f"http://127.0.0.1:{port}", timeout=60, trust_env=False) as http:
             while (began := time.perf_counter()) < end:
                 body = {"questions": list(islice(questions, BATCH))}
                 response = await http.post("/ask/batch", json=body, headers={"Connection": "close"})

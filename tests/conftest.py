@@ -41,7 +41,7 @@ def neo4j_server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[servers.N
     if servers.external_address() is not None:
         pytest.skip("this test stops the server, and GEOQA_TEST_NEO4J_URI names one that it did not start")
     if missing := servers.missing_programs():
-        reason = f"the Neo4j tests need Java 17 and Maven; not found: {', '.join(missing)}"
+        reason = f"the Neo4j tests need Java and Maven; not found: {', '.join(missing)}"
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
     with servers.running_server(tmp_path_factory.mktemp("neo4j"), servers.SHORT_LIVED) as server:
         yield server

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import httpx
+import httpx2
 
 GEOQA = Path(sys.executable).with_name("geoqa")
 
@@ -18,7 +18,7 @@ GEOQA = Path(sys.executable).with_name("geoqa")
 class Service:
     process: subprocess.Popen
     port: int
-    client: httpx.Client
+    client: httpx2.Client
     ready_seconds: float
 
     def ask(self, question):
@@ -36,7 +36,7 @@ def running(command, environment, cwd=None, probe="/readyz", log=None):
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("GEOQA_")}
-    with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=30, trust_env=False) as client:
+    with httpx2.Client(base_url=f"http://127.0.0.1:{port}", timeout=30, trust_env=False) as client:
         began = time.perf_counter()
         process = subprocess.Popen(
             [*command, "--port", str(port)], env=inherited | environment, cwd=cwd, stdout=log, stderr=log
@@ -59,5 +59,5 @@ def running(command, environment, cwd=None, probe="/readyz", log=None):
 def _answers(client, path):
     try:
         return client.get(path).is_success
-    except httpx.TransportError:
+    except httpx2.TransportError:
         return False

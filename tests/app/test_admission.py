@@ -2,7 +2,7 @@
 
 import asyncio
 
-import httpx
+import httpx2
 import pytest
 
 from geoqa.app import admission, ask
@@ -74,7 +74,7 @@ def app(tmp_path_factory):
 
 @pytest.fixture
 async def client(app, clock, monkeypatch):
-    async with httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://test") as client:
+    async with httpx2.AsyncClient(transport=httpx2.ASGITransport(app), base_url="http://test") as client:
         client.order, client.database = [], asyncio.Event()
         client.database.set()
         real, replies = Answerer.ask, []

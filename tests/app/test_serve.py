@@ -10,7 +10,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-import httpx
+import httpx2
 import pytest
 
 from geoqa.core import limits
@@ -142,7 +142,7 @@ def test_swagger_runs_an_example_offline_under_its_policy(tmp_path):
     with running([GEOQA, "serve"], environment) as service, sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page()
         urls, errors = [], []
-        page.on("request", lambda request: urls.append(httpx.URL(request.url)))
+        page.on("request", lambda request: urls.append(httpx2.URL(request.url)))
         page.on("console", lambda message: message.type == "error" and errors.append(message.text))
         page.goto(f"{service.client.base_url}/docs")
         page.locator("button.authorize").click()

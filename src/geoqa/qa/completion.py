@@ -10,6 +10,7 @@ from itertools import chain, islice, takewhile
 from weakref import WeakKeyDictionary
 
 from geoqa.core.text import Folded, fold
+from geoqa.intent.content import PARTICLES
 from geoqa.kg.model import IS_A, SourceIndex
 from geoqa.ner.lexicon import PREDICATE
 from geoqa.qa.knowledge import Knowledge, items
@@ -58,7 +59,7 @@ def _complete(typed: str, knowledge: Knowledge, lists: list[list[str]]) -> list[
             continue  # the 少 of 多少 begins no name, nor does the ar of quar
         prefix = text[start:]
         place = question.origins[start] if prefix else len(typed)
-        if start and text[start - 1] in WORDS["particles"] - WORDS["and"]:
+        if start and text[start - 1] in PARTICLES - WORDS["and"]:
             owners = [each.names or each.aliased for (_, last), each in sorted(known.items()) if last == start - 1]
             if predicates := _predicates(next(filter(None, owners), []), prefix, knowledge):
                 return [Completion(place, each, PREDICATE) for each in predicates if fold(each) != prefix]
