@@ -36,6 +36,9 @@ def advise(
     for particle in re.finditer("(?<=.)的(?=.)", text):  # seldom inside a name that the graph lacks
         if not any(start < particle.start() < end for start, end in known):
             chart.favour(particle.start() - 1, particle.end() + 1, -MARKED)
+    for cut in {edge for bounds in named for edge in bounds if 1 < edge < len(text) - 1}:  # and so is a space
+        if question.origins[cut] - question.origins[cut - 1] > 1 and not any(a < cut < b for a, b in known):
+            chart.favour(cut - 1, cut + 1, -MARKED)
     for code in _CODE.finditer(text):
         chart.favour(*code.span(), MARKED)
     if (asked := _ASKED_KIND.search(text)) and knowledge.names_a_kind(asked[1]):

@@ -120,6 +120,7 @@ class _Search:
             each
             for each in self._others
             if (each.names and len(each.text) > 2 if describes else parse.role(each) == "subject")
+            or (each.names and parse.role(each) == "value")
         ]
         text = parse.text
         for mention in filter(None, (subject, hint)):

@@ -115,6 +115,8 @@ def _plan_for(mentions: Sequence[Mention], parse: Parse, tools: Tools) -> Plans:
         choices: Sequence[Choice], share: float, *, inverse: bool = False, also: Sequence[str] = ()
     ) -> tuple[float, Reading]:
         predicates = tuple(dict.fromkeys(choice.predicate for choice in choices))
+        if predicates == (ALIAS,) and hint and hint.start < mentions[0].start and knowledge.called(mentions[0].typed):
+            return share, Attribute((mentions[0].typed,), predicates, inverse=True)  # 哪种矿物又叫愚人金
         intent = "End2Rel" if inverse else _INTENTS.get(predicates, "End2Rel")
         weight = share * linking.coverage(parse, [*mentions, *said], names, predicates, knowledge)
         if predicates == (IS_A,) and not (said and share > SURE):

@@ -11,7 +11,7 @@ from geoqa.qa import linking
 from geoqa.qa.knowledge import Knowledge
 from geoqa.qa.mentions import Mention
 from geoqa.qa.parse import Parse
-from geoqa.qa.predicates import CERTAIN, Choice
+from geoqa.qa.predicates import CERTAIN, SPELT_OUT, Choice
 from geoqa.qa.reading import Tools
 
 SELF_EVIDENT, UNRIVALLED = 0.9, 0.6
@@ -61,12 +61,13 @@ def read_condition(
     ranked = rank(text, [*held, UNSAID], said)
     named = [each for each in ranked if each.predicate != UNSAID]
     unsaid = next((each for each in ranked if each.predicate == UNSAID), Choice(UNSAID, -CERTAIN))
-    if named and (named[0].odds > min(unsaid.odds, 0) or said):
-        return named[0].share, Condition((named[0].predicate,), mention.text, entity, typed=mention.typed)
+    if not named:
+        return 0.0 if said else unsaid.share, Condition((), mention.text, entity, True, mention.typed)
+    best = named[0]
+    share, stated = (best.share, True) if said or best.odds > min(unsaid.odds, 0) else (unsaid.share, False)
     # One predicate has the value, and the words point to no other: 谁是从南京大学出来的.
-    sole = bool(named) and holding == (named[0].predicate,) and named[0].odds > (-6 if entity else -CERTAIN)
-    if sole and tools.chooser.rank(text, knowledge.predicates)[0].odds < 0:
-        return max(unsaid.share, UNRIVALLED), Condition(holding, mention.text, entity, True, mention.typed)
-    return 0.0 if said else unsaid.share, Condition(
-        tuple(each.predicate for each in named), mention.text, entity, True, mention.typed
-    )
+    sole = holding == (best.predicate,) and best.odds > (-3 if said else -5 if entity else -CERTAIN)
+    if sole and share < UNRIVALLED and tools.chooser.rank(text, knowledge.predicates, said)[0].odds < SPELT_OUT:
+        share = UNRIVALLED
+    predicates = (best.predicate,) if stated else tuple(each.predicate for each in named)
+    return share, Condition(predicates, mention.text, entity, not stated, mention.typed)

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from functools import partial
 
 from geoqa.intent.content import content
-from geoqa.kg.model import DEFINITION, IS_A, Fact
+from geoqa.kg.model import ALIAS, DEFINITION, IS_A, Fact
+from geoqa.ner.lexicon import PREDICATE
 from geoqa.qa import linking
 from geoqa.qa.knowledge import RESERVED, Knowledge
 from geoqa.qa.operators.attribute import Attribute, absent
 from geoqa.qa.parse import Parse
 from geoqa.qa.reading import Operator, Outcome, Plans, Reading, Tools
 from geoqa.qa.wording import arrows, listed, say
+from geoqa.qa.words import WORDS
 
 PATHS_SHOWN = 3
 
@@ -103,6 +105,15 @@ def _own_predicate(name: str, words: str, knowledge: Knowledge) -> str | None:
     return next((each for each in knowledge.outgoing(name) if each in named), None)
 
 
+def _plan_alias(parse: Parse, tools: Tools) -> Plans:
+    """被称为愚人金的是哪种矿物 asks for the name itself."""
+    hint = linking.class_hint(parse)
+    others = [each for each in parse.mentions if each is not hint and each.type != PREDICATE]
+    asks_no_more = set(content(parse.sides([hint, *others] if hint else others))) <= WORDS["naming"]
+    if len(others) == 1 and asks_no_more and tools.knowledge.called(alias := others[0].typed):
+        yield 1.0, Attribute((alias,), (ALIAS,), inverse=True)
+
+
 def _plan_link(parse: Parse, tools: Tools) -> Plans:
     pair = parse.playing("subject")
     if len(pair) != 2:
@@ -118,5 +129,6 @@ OPERATORS = (
         Operator({intent: 1}, partial(_plan_one, intent))
         for intent in ("label", "type", "relation", "entity", "reasoning", "triple")
     ),
+    Operator({"describe": 0.99, "reverse": 0.99}, _plan_alias),
     Operator({"End2End": 1, "relation": 0.9}, _plan_link),
 )

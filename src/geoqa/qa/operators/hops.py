@@ -36,7 +36,7 @@ def first_hop_end(parse: Parse, subject: Mention) -> int | None:
 
 def asks_more(rest: str) -> bool:
     """在哪里 after 产地 asks nothing more. 有多长 after 边界断裂 may."""
-    return asks(rest, "number", "when") or (bool(content(rest)) and asks(rest, "what", "who", "where"))
+    return asks(rest, "number", "when") or (bool(content(rest)) and asks(rest, "what", "who", "where", "why"))
 
 
 def second_hop(rest: str, predicate: str, tools: Tools) -> float:
