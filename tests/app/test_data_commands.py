@@ -68,6 +68,36 @@ def test_files_find_their_own_names_and_kinds(geoqa: Run) -> None:
     assert geoqa("export terms --dictionary").stdout == "石英\n萤石\n"
 
 
+@pytest.mark.parametrize(
+    ("content", "kind", "size"),
+    [
+        ("枕状熔岩", "dictionary", 1),
+        ("石英\tgent\n", "dictionary", 1),
+        ("硬度\tRELA\t抗刻划能力\n", "dictionary", 1),
+        ("石英 300 n\n", "dictionary", 1),
+        ("term\ttype\n石英\tGENT\n", "dictionary", 1),
+        ("石英\n萤石\n", "dictionary", 2),
+        ("石英,硬度,7", "source", 1),
+        ("名称,频率\n石英,32768\n", "source", 1),
+        ("名称,颜色\n石英,白色\n", "source", 1),
+        ("石英 硬度 7\n萤石 硬度 4\n", "source", 2),
+    ],
+)
+def test_a_file_of_a_line_or_two_finds_its_kind(geoqa: Run, content: str, kind: str, size: int) -> None:
+    Path("short.txt").write_text(content, encoding="utf-8")
+    report = json.loads(geoqa("import short.txt --dry-run --json").stdout)
+    assert (report["kind"], report["added"]) == (kind, size)
+
+
+@pytest.mark.parametrize(
+    "content", ["石英,7", "石英,7\n萤石,4", "石英、硬度、7\n萤石、硬度、4", "石英很硬。\n滑石很软。"]
+)
+def test_broken_facts_and_prose_are_not_taken_for_terms(geoqa: Run, content: str) -> None:
+    Path("short.txt").write_text(content, encoding="utf-8")
+    with pytest.raises(InvalidInputError, match="line 1"):
+        geoqa("import short.txt")
+
+
 def test_what_is_not_data_in_a_folder_is_skipped_and_reported(geoqa: Run, tmp_path: Path) -> None:
     for name in "__init__.py", "README.txt", "map.png", ".DS_Store":
         (tmp_path / "graph" / name).write_text('"""Not, a table', encoding="utf-8")

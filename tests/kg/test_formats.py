@@ -172,6 +172,9 @@ DICTIONARIES = {
     "sogou text": ("'shi'ying 石英\n'jin'chu 浸出\n", {"石英": "", "浸出": ""}),
     "header": ("术语表\n序号,类型,术语\n1,GENT,石英\n2,,枕状 熔岩\n3,RELA,浸出\n", TYPED),
     "json object": (json.dumps(TYPED), TYPED),
+    "one term with a comma": ("1,3-丁二烯\n", {"1,3-丁二烯": ""}),
+    "two terms, one with a comma": ("2,4-滴\n石英\n", {"2,4-滴": "", "石英": ""}),
+    "a frequency after a digit": ("碳14,30\n", {"碳14": ""}),
     "english": (
         "pillow lava\n2,4-D\nZone 3\nmarl\ntill\n",
         dict.fromkeys(["pillow lava", "2,4-D", "Zone 3", "marl", "till"], ""),

@@ -8,7 +8,7 @@ from geoqa.core import limits
 from geoqa.kg.engine import PROGRESS_ROWS, Progress
 from geoqa.kg.model import Dictionary
 from geoqa.kg.readers import vocabulary
-from geoqa.kg.readers.cells import TYPES, clean, is_number, type_name
+from geoqa.kg.readers.cells import TYPES, clean, is_chinese, is_number, type_name
 from geoqa.kg.readers.delimited import Row, check_rows, find_delimiter, read_rows, unescaped
 from geoqa.kg.readers.grid import split_aliases
 from geoqa.kg.readers.json_records import json_records
@@ -21,7 +21,8 @@ _JIEBA = re.compile(r"(.+?)(?: +(\d+))?(?: +([a-z]{1,4}|[A-Z]{4}))?")  # term, f
 _SOGOU_TEXT = re.compile(r"(?:'[a-z]+)+ (\S+)")  # 'shi'ying 石英
 _SYLLABLES = re.compile(r"[a-z]{1,6}(?:[ '][a-z]{1,6})+")
 _FREQUENCY = re.compile(r"\d+( [a-z]{1,4})?")
-_PLAIN_LIST = "a term a line"
+_PUNCTUATION = re.compile("[。！？；：，、;:|>]")  # of a sentence, or between cells that were not told apart
+_LOCANTS = re.compile(r"\d(?:,\d+)+-")  # 1,3-丁二烯
 
 
 class DictionaryBuilder:
@@ -96,17 +97,36 @@ def aliases_by_term(dictionary: Dictionary) -> dict[str, list[str]]:
 def needs_header(dictionary: Dictionary) -> bool:
     """Whether its lines, written bare, could be read as something else: a header, frequencies, or a CSV file."""
     return (
-        vocabulary.fold(next(iter(dictionary.terms), "")) in vocabulary.section("dictionary")["term"]
+        _is_term_header(next(iter(dictionary.terms), ""))
         or any(map(is_number, {*dictionary.terms, *dictionary.terms.values()}))
         or not (any(dictionary.terms.values()) or all(term.isalnum() for term in dictionary.terms))
     )
 
 
-def is_term_row(cells: Sequence[str]) -> bool:
+def is_term_list(sample: Sequence[Sequence[str]]) -> bool:
+    """Whether a table that begins with these rows can be nothing else."""
+    rows = [cells for cells in sample if not _is_comment(cells[0])]
+    if len(rows) > 1 and _is_term_header(rows[0][0]) and all(map(_is_typed, rows[1:])):
+        del rows[0]
+    if len(rows) <= 2 and any(is_number("".join(cells[1:])) for cells in rows):
+        return False  # 石英,7 is as likely a fact that lacks its predicate
+    names = sum(is_chinese(cells[0]) and not _PUNCTUATION.search(cells[0]) for cells in rows)
+    return names > len(rows) / 2 and all(map(_is_term_row, rows))
+
+
+def _is_term_row(cells: Sequence[str]) -> bool:
     """A lone term, a term and its frequency, or a term and one of the 14 types: no source has such rows."""
     if len(cells) == 1:
         return len(cells[0]) <= limits.SHORT_VALUE_CHARS
-    return cells[1] in TYPES or _FREQUENCY.fullmatch(" ".join(cells[1:])) is not None
+    return _is_typed(cells) or _FREQUENCY.fullmatch(" ".join(cells[1:])) is not None
+
+
+def _is_typed(cells: Sequence[str]) -> bool:
+    return len(cells) > 1 and type_name(cells[1]) in TYPES
+
+
+def _is_term_header(cell: str) -> bool:
+    return vocabulary.fold(cell) in vocabulary.section("dictionary")["term"]
 
 
 def read_term_text(text: TextFile, builder: DictionaryBuilder) -> None:
@@ -120,13 +140,13 @@ def read_term_text(text: TextFile, builder: DictionaryBuilder) -> None:
     sample = [_JIEBA.fullmatch(line) for _, line in islice(_term_lines(text), SAMPLE_ROWS)]
     # "pillow lava" is a term and 玄武岩 n is not, so a list of English terms is never cut.
     counted = any(m and ((m[2] and m[3]) or ((m[2] or m[3]) and not m[1].isascii())) for m in sample)
-    text.log.file.layout = "term, frequency, part of speech" if counted else _PLAIN_LIST
+    text.log.file.layout = "term, frequency, part of speech" if counted else "a term a line"
     for number, line in _term_lines(text):
         if line[0] == "'" and (match := _SOGOU_TEXT.fullmatch(line)):
             builder.add(number, match[1])
         elif counted and " " in line and (match := _JIEBA.fullmatch(line)) and (match[2] or not match[1].isascii()):
             builder.add(number, match[1], match[3] if (match[3] or "").isupper() else "")
-        elif number == 1 and vocabulary.fold(line) in vocabulary.section("dictionary")["term"]:
+        elif number == 1 and _is_term_header(line):
             text.log.infer("line 1 is a header")
         else:
             builder.add(number, line)
@@ -232,7 +252,7 @@ def _commas_separate(text: TextFile) -> bool:
     """In a plain list, the odd term holds a comma."""
     lines = [line for _, line in islice(_term_lines(text), SAMPLE_ROWS)]
     typed = any(TYPES.intersection(line.upper().split(",")[1:]) for line in lines)
-    return typed or sum("," in line for line in lines) > 0.3 * len(lines)
+    return typed or sum("," in _LOCANTS.sub("", line) for line in lines) > 0.3 * len(lines)
 
 
 def _term_lines(text: TextFile) -> Iterable[tuple[int, str]]:

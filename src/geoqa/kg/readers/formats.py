@@ -14,10 +14,9 @@ from geoqa.kg import cypher
 from geoqa.kg.options import InputFile, ReadOptions
 from geoqa.kg.readers import scel
 from geoqa.kg.readers.builder import Builder
-from geoqa.kg.readers.cells import is_chinese
 from geoqa.kg.readers.cypher_script import read_script
 from geoqa.kg.readers.delimited import Row, check_rows, find_delimiter, read_rows
-from geoqa.kg.readers.dictionary import DictionaryBuilder, is_term_row, read_term_json, read_term_rows, read_term_text
+from geoqa.kg.readers.dictionary import DictionaryBuilder, is_term_list, read_term_json, read_term_rows, read_term_text
 from geoqa.kg.readers.grid import read_grid
 from geoqa.kg.readers.json_records import read_json
 from geoqa.kg.readers.layout import HEADER_ROWS, SAMPLE_ROWS, LayoutError, triple_roles
@@ -99,7 +98,7 @@ def peek(path: Path, options: ReadOptions) -> Literal["terms", "neo4j-admin", "e
         rows = [cells for _, cells in islice(read_rows(text, delimiter or "\t"), SAMPLE_ROWS)]
         if any(map(is_admin_header, rows[:HEADER_ROWS])):
             return "neo4j-admin"
-        if all(map(is_term_row, rows)) and sum(is_chinese(cells[0]) for cells in rows) > max(1, len(rows) / 2):
+        if is_term_list(rows):
             return "terms"
         if rows and (roles := triple_roles(rows[0], {})):
             ends = (cell for cells in rows[1:] for cell in cells[roles["subject"] :][:1] + cells[roles["object"] :][:1])
