@@ -3,7 +3,7 @@
 import gc
 import os
 
-_YOUNG_OBJECTS = 50_000  # at Python's 700, collecting garbage takes a tenth of the start-up
+_YOUNG_OBJECTS = 50_000  # start-up makes many objects and little garbage, so collecting more often only slows it
 
 
 def prepare(*, answering: bool = False) -> None:

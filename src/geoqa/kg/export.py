@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from itertools import batched
 from typing import IO
 from urllib.parse import quote
 
@@ -104,14 +104,14 @@ def _write_turtle(table: FactTable, out: IO[bytes]) -> None:
 
 def _write_cypher(table: FactTable, out: IO[bytes]) -> None:
     """Users' text appears only in string literals, never as a label or a type."""
-    sections: Sequence[tuple[Iterator[Sequence[object]], str]] = (
-        (iter(table.types.items()), cypher.EXPORT_ENTITIES),
+    sections: Sequence[tuple[Iterable[Sequence[object]], str]] = (
+        (table.types.items(), cypher.EXPORT_ENTITIES),
         (table.rows(), cypher.EXPORT_FACTS),
     )
     with _text(out, "utf-8") as text:
         text.write(f"{cypher.EXPORT_MARK}\n{cypher.EXPORT_SCHEMA}\n")
         for rows, statement in sections:
-            while batch := list(islice(rows, _STATEMENT_ROWS)):
+            for batch in batched(rows, _STATEMENT_ROWS, strict=False):
                 text.write(cypher.EXPORT_ROWS.format(rows=",\n".join(map(_literal, batch))) + f"\n{statement}\n")
 
 

@@ -1,6 +1,5 @@
 """A private, versioned SQLite file that several processes share."""
 
-import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -14,7 +13,6 @@ from geoqa.core.errors import StoreUnavailableError
 
 FORMAT = 1
 WAIT_SECONDS = 5.0
-
 
 # No write-ahead log, and no temporary files: both would keep copies of erased text.
 _PRAGMAS = "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; PRAGMA foreign_keys = ON;"
@@ -31,7 +29,7 @@ class Database:
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         """A file that is not there reads as empty, and is not made."""
-        if os.path.exists(self.path):  # noqa: PTH110, Path.exists raises on a folder that cannot be entered
+        if self.path.exists():
             with self._locked(), closing(self._open(self.path)) as db:
                 yield db
         else:
@@ -69,7 +67,7 @@ class Database:
             raise StoreUnavailableError(f"{self.path} cannot be used: {error}.") from error
 
     def _open(self, path: Path | str) -> sqlite3.Connection:
-        db = sqlite3.connect(path, WAIT_SECONDS)
+        db = sqlite3.connect(path, timeout=WAIT_SECONDS)
         try:
             db.executescript(_PRAGMAS)
             (version,) = db.execute("PRAGMA user_version").fetchone()

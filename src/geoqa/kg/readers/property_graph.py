@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import batched
 
 from geoqa.core import limits
 from geoqa.kg.readers.builder import Builder
@@ -45,7 +45,7 @@ class PropertyGraph:
     def add_nodes(self, nodes: Iterator[Node], id_key: str | None = None) -> None:
         """The field `id_key` is kept only if it is the name."""
         roles: dict[str, Mapping[str, str]] = {}  # label -> the key of each role
-        while batch := list(islice(nodes, SAMPLE_ROWS)):
+        for batch in batched(nodes, SAMPLE_ROWS, strict=False):
             groups = defaultdict(list)
             for node in batch:
                 if node.label not in roles:
