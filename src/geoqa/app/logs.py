@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from geoqa.app.settings import Settings
+from geoqa.core.printable import blanked
 
 _FIELDS = ("method", "route", "status", "ms")  # what `extra` may add to an event
 _CREDENTIALS = re.compile(r"(?<=://)\S*@")
@@ -35,7 +36,7 @@ class Formatter(logging.Formatter):
             return json.dumps(event | fields)
         stack = fields.pop("stack", [])
         line = " ".join([time, level, message, *(f"{name}={value}" for name, value in fields.items())])
-        return "\n    ".join(["".join(char if char.isprintable() else " " for char in line), *stack])
+        return "\n    ".join([blanked(line), *stack])
 
     def _redacted(self, message: str) -> str:
         for secret in self._secrets:

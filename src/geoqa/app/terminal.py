@@ -1,4 +1,4 @@
-"""How the data commands talk to a terminal."""
+"""How the commands talk to a terminal."""
 
 import getpass
 import json
@@ -15,6 +15,7 @@ from typing import IO, TYPE_CHECKING
 import typer
 
 from geoqa.core.errors import InvalidInputError
+from geoqa.core.printable import blanked
 
 if TYPE_CHECKING:
     from geoqa.kg.check import Finding
@@ -31,7 +32,7 @@ def show(output: Iterator[str] | Mapping[str, object] | list[object]) -> None:
         typer.echo(json.dumps(output, ensure_ascii=False))
         return
     for line in output:
-        typer.echo("".join(char if char.isprintable() else " " for char in line))
+        typer.echo(blanked(line))
 
 
 def progress(stage: str, rows: int) -> None:

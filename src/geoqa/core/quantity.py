@@ -95,8 +95,7 @@ def is_span_of_time(predicate: str) -> bool:
 
 def find_quantities(folded: str) -> Iterator[tuple[int, int]]:
     for match in _QUANTITY.finditer(folded):
-        # 一 alone is far more often a word (哪一类) than a number.
-        if match[0] not in ("一", "一个", "一种", "一条", "一座", "两", "两个", "两种"):
+        if match[0] not in _WORDS["article"]:
             yield match.span()
 
 

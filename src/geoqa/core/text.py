@@ -7,6 +7,9 @@ from importlib.resources import files
 
 from opencc import OpenCC
 
+from geoqa.core import limits
+from geoqa.core.errors import InvalidInputError, TooLargeError
+
 
 class _Folding(dict[int, str]):
     """A `str.translate` table that fills itself. Each character folds alone, so offsets can be traced back."""
@@ -28,6 +31,13 @@ _FOLDING = _Folding()
 def fold(text: str) -> str:
     folded = text.translate(_FOLDING)
     return text if folded == text else folded  # one string in memory, not two, for a million plain names
+
+
+def check_question(question: str) -> None:
+    if len(question) > limits.QUESTION_CHARS:
+        raise TooLargeError(f"The question has {len(question)} characters; the limit is {limits.QUESTION_CHARS}.")
+    if not fold(question):
+        raise InvalidInputError("The question is empty.")
 
 
 @dataclass(frozen=True, slots=True)
