@@ -14,7 +14,8 @@ from geoqa.core.errors import InvalidInputError
 from geoqa.kg import cypher
 from geoqa.kg.model import Dictionary
 from geoqa.kg.readers.cells import UNTYPED, escape_formula
-from geoqa.kg.readers.dictionary import aliases_by_term, needs_header
+from geoqa.kg.readers.dictionary import needs_header
+from geoqa.kg.readers.dictionary_builder import aliases_by_term
 from geoqa.kg.readers.rdf import GEOQA
 from geoqa.kg.table import FactTable
 

@@ -9,7 +9,7 @@ from geoqa.kg.engine import Progress, no_progress
 from geoqa.kg.model import Dictionary
 from geoqa.kg.options import InputFile, ReadOptions
 from geoqa.kg.readers.builder import Builder
-from geoqa.kg.readers.dictionary import DictionaryBuilder
+from geoqa.kg.readers.dictionary_builder import DictionaryBuilder
 from geoqa.kg.readers.formats import peek, read_facts, read_terms
 from geoqa.kg.readers.neo4j_admin import AdminFiles
 from geoqa.kg.readers.report import Log, Report, printable

@@ -105,7 +105,7 @@ class Builder:
         if self.offered % PROGRESS_ROWS == 0:
             self._progress("reading", self.offered)
         if self.offered > limits.SOURCE_FACTS:
-            raise self.log.too_large(line, f"a source holds at most {limits.SOURCE_FACTS:,} facts. Split the file")
+            raise self.log.too_many_facts(line)
 
     def _text(self, raw: str, line: int) -> str:
         text = self._cleaned.get(raw)

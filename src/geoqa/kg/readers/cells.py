@@ -1,4 +1,4 @@
-"""The one cleaning that every name and value gets, and the escape that keeps a cell from running as a formula."""
+"""The text of one cell: the cleaning that every name and value gets, and what can be told from it alone."""
 
 import re
 import unicodedata
@@ -18,6 +18,7 @@ _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
 _INVISIBLE = "\ufeff\u200b\u2060"
 _FORMULA = re.compile("'*[=+\\-@＝＋－＠]")
 _CHINESE = re.compile("[\u3400-\u9fff\U00020000-\U0003134f]")
+_ALIAS_SEPARATORS = re.compile(r"[、，;；|\n]|, ")
 _NUMBER = re.compile(r"[-+]?[\d,.]*\d")
 
 
@@ -43,11 +44,20 @@ def type_name(text: str) -> str:
 
 
 def escape_formula(text: str) -> str:
+    """So that a spreadsheet does not run it."""
     return "'" + text if _FORMULA.match(text) else text
 
 
 def unescape_formula(text: str) -> str:
     return text[1:] if text[:1] == "'" and _FORMULA.match(text) else text
+
+
+def split_aliases(cell: str) -> list[str]:
+    """A list may trail off in 等."""
+    aliases = [alias.strip() for alias in _ALIAS_SEPARATORS.split(cell)]
+    if len(aliases) > 1 and len(aliases[-1]) > 2:
+        aliases[-1] = aliases[-1].removesuffix("等")
+    return [alias for alias in aliases if alias]
 
 
 def is_chinese(text: str) -> bool:

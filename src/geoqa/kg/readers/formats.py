@@ -16,7 +16,8 @@ from geoqa.kg.readers import scel
 from geoqa.kg.readers.builder import Builder
 from geoqa.kg.readers.cypher_script import read_script
 from geoqa.kg.readers.delimited import Row, check_rows, find_delimiter, read_rows
-from geoqa.kg.readers.dictionary import DictionaryBuilder, is_term_list, read_term_json, read_term_rows, read_term_text
+from geoqa.kg.readers.dictionary import is_term_list, read_term_json, read_term_rows, read_term_text
+from geoqa.kg.readers.dictionary_builder import DictionaryBuilder
 from geoqa.kg.readers.grid import read_grid
 from geoqa.kg.readers.json_records import read_json
 from geoqa.kg.readers.layout import HEADER_ROWS, SAMPLE_ROWS, LayoutError, triple_roles

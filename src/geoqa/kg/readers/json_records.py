@@ -36,7 +36,7 @@ def json_records(text: TextFile) -> Iterator[Record]:
     if len(top) == 2 and top[0][-1] in "}]" and top[1][0] not in ",}]":
         log.file.format = "json lines"
         if text.exceeds_lines(2 * limits.SOURCE_FACTS):  # room for blank lines
-            raise log.too_large(0, f"a source holds at most {limits.SOURCE_FACTS:,} facts. Split the file")
+            raise log.too_many_facts(0)
         for number, line in enumerate(text.lines(), 1):
             if line.strip():
                 yield number, _parse(line, number, log)
@@ -166,9 +166,9 @@ def _read_graph(nodes: Iterable[Record], edges: Iterable[Record], builder: Build
         start, end, kind = (
             rest.pop(_key(rest, names) or "", None)
             for names in (
-                (*roles["subject"], "startid", "sourceid"),
+                roles["subject"],
                 (*words("edge_end"), *roles["object"]),
-                (*roles["predicate"], "label", "name", "type", "类型", "value"),
+                (*roles["predicate"], *words("edge_kind")),
             )
         )
         rest = {key: value for key, value in rest.items() if key not in ("id", "type")}

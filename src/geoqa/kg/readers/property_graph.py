@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import batched
 
 from geoqa.core import limits
+from geoqa.kg.readers.attributes import Attributes
 from geoqa.kg.readers.builder import Builder
 from geoqa.kg.readers.cells import UNTYPED, is_chinese, is_number
-from geoqa.kg.readers.grid import Attributes
 from geoqa.kg.readers.layout import SAMPLE_ROWS, LayoutError, wide_layout
 from geoqa.kg.readers.report import shown
 from geoqa.kg.readers.vocabulary import fold, words

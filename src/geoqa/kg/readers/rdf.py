@@ -63,7 +63,7 @@ def _statements(path: Path, log: Log) -> Iterator[_Statement]:
     try:
         for count, quad in enumerate(parse(path=path, format=RdfFormat.TURTLE, base_iri="file:///", lenient=True)):
             if count > 2 * limits.SOURCE_FACTS:
-                raise log.too_large(0, f"a source holds at most {limits.SOURCE_FACTS:,} facts. Split the file")
+                raise log.too_many_facts(0)
             value = quad.object
             if isinstance(value, Literal):
                 yield key(quad.subject), quad.predicate.value, value.value, value.language or ""

@@ -5,7 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from geoqa.core import limits
 from geoqa.core.errors import InvalidInputError, TooLargeError
+from geoqa.core.printable import blanked
 from geoqa.kg.options import ReadOptions
 
 Action = Literal["merged", "skipped", "noted"]
@@ -104,13 +106,16 @@ class Log:
     def too_large(self, line: int, cause: str) -> TooLargeError:
         return TooLargeError(self.message(line, cause))
 
+    def too_many_facts(self, line: int) -> TooLargeError:
+        return self.too_large(line, f"a source holds at most {limits.SOURCE_FACTS:,} facts. Split the file")
+
     def message(self, line: int, cause: str) -> str:
         return f"{self.file.name}, {self.file.unit} {line}: {cause}." if line else f"{self.file.name}: {cause}."
 
 
 def printable(name: str) -> str:
     """A file's name, safe to show in a terminal or a log."""
-    return "".join(char if char.isprintable() else "?" for char in name[:200])
+    return blanked(name[:200], "?")
 
 
 def shown(text: str) -> str:
