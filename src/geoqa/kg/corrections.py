@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from geoqa.core.errors import InvalidInputError, NotFoundError
 from geoqa.kg.engine import no_progress
-from geoqa.kg.manifest import Version
+from geoqa.kg.manifest import Manifest
 from geoqa.kg.model import CORRECTIONS, Fact, Triple
 from geoqa.kg.options import ReadOptions
 from geoqa.kg.readers.builder import Builder
@@ -42,7 +42,7 @@ def withdraw_fact(store: Store, triple: Triple, source: str | None = None) -> Ch
     """From that source, or from every one that states it."""
     with store.transaction() as transaction:
         editor = _Editor(store, transaction)
-        withdrawn = editor.withdraw(triple[0], triple[1], triple[2], source)
+        withdrawn = editor.withdraw(*triple, source)
         editor.save()
         return Changes([], withdrawn)
 
@@ -56,9 +56,9 @@ def correct_fact(store: Store, fact: NewFact, old: str | None = None) -> Changes
 
 
 def list_changes(store: Store) -> Changes:
-    def read(sources: list[tuple[str, Version]]) -> Changes:
+    def read(manifest: Manifest) -> Changes:
         changes = Changes([], [])
-        for name, version in sources:
+        for name, version in manifest.sources():
             if name == CORRECTIONS:
                 changes.added.extend(store.stored_table(version).facts(name))
             if withdrawn := set(version.withdrawn):
@@ -66,7 +66,7 @@ def list_changes(store: Store) -> Changes:
                 changes.withdrawn.extend(Fact(s, p, o, name, r, c) for s, p, o, r, c in rows if (s, p, o) in withdrawn)
         return changes
 
-    return store.read(lambda manifest: read(manifest.sources()))
+    return store.read(read)
 
 
 class _Editor:

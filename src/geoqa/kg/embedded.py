@@ -159,7 +159,7 @@ class EmbeddedView:
     def is_current(self) -> bool:
         return self._whole and _stamp(self._manifest) == self._stamp
 
-    async def confirm(self, log: list[Query]) -> None:
+    async def confirm(self) -> None:
         """The manifest was looked at when the question began."""
 
     async def select(self, lookup: Lookup, log: list[Query]) -> list[Hit]:

@@ -16,9 +16,8 @@ PROGRESS_ROWS = 10_000  # a reader reports this often
 # value that is an object, or nowhere but the predicate.
 Anchor = Literal["subject", "related_subject", "described_subject", "entity", "value", "predicate"]
 
-Hit = tuple[
-    str, int, str, str, str, bool, str
-]  # version id, row number, subject, predicate, object, relation, citation
+# version id, row number, subject, predicate, object, relation, citation
+Hit = tuple[str, int, str, str, str, bool, str]
 
 
 class StaleCatalogError(Exception):
@@ -50,7 +49,7 @@ class View(Protocol):
     def is_current(self) -> bool:
         """False once it is known to be displaced. Costs no round trip."""
 
-    async def confirm(self, log: list[Query]) -> None:
+    async def confirm(self) -> None:
         """Raise if the database does not answer, or the generation has moved."""
 
     async def select(self, lookup: Lookup, log: list[Query]) -> list[Hit]:

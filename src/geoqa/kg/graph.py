@@ -34,7 +34,7 @@ class Graph:
     async def confirm(self) -> None:
         """Make sure that the store answers and `catalog` is current. Free if a query has run already."""
         if not self.queries:
-            await self._view.confirm(self.queries)
+            await self._view.confirm()
 
     async def outgoing(self, subjects: Sequence[str], predicates: Sequence[str] | None = None) -> list[Fact]:
         """Attributes and relations of the subjects."""

@@ -8,9 +8,9 @@ DEFINITION = "定义"
 ALIAS = "别名"
 LOCATED = "位于"
 STARTER = "starter"
+CORRECTIONS = "corrections"  # the source that holds facts added one at a time
 
 Triple = tuple[str, str, str]
-CORRECTIONS = "corrections"  # the source that holds facts added one at a time
 
 
 @dataclass(frozen=True, slots=True)

@@ -189,7 +189,7 @@ class Neo4jView:
     def is_current(self) -> bool:
         return self.current
 
-    async def confirm(self, log: list[Query]) -> None:
+    async def confirm(self) -> None:
         (generation,) = await self._engine.fetch(Query(cypher.GENERATION, {}))
         self._check(generation)
 

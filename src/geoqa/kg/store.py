@@ -20,8 +20,6 @@ from geoqa.kg.serving import SnapshotCache
 from geoqa.kg.snapshot import Snapshot, load_snapshot
 from geoqa.kg.table import FactTable
 
-__all__ = ["Listing", "Neo4jAddress", "Store", "Transaction", "open_store"]
-
 logger = logging.getLogger(__name__)
 
 
