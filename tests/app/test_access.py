@@ -105,6 +105,11 @@ def test_every_response_has_one_strict_policy(private, path):
     assert headers["x-content-type-options"] == "nosniff"
 
 
+def test_a_download_has_each_safety_header_once(private):
+    response = private.get("/admin/backup", headers=ADMIN)
+    assert (response.status_code, response.headers.get_list("x-content-type-options")) == (200, ["nosniff"])
+
+
 def test_metrics_count_by_route_and_stage_and_name_nothing(private):
     def scrape():
         text = private.get("/metrics", headers=ASK).text

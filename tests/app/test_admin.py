@@ -13,9 +13,9 @@ from pydantic import SecretStr
 
 from geoqa.app import problems
 from geoqa.app.admin import mount_admin
-from geoqa.app.admin_auth import admin_token
 from geoqa.app.services import Services, Worker
 from geoqa.app.settings import Settings
+from geoqa.app.tokens import admin_token
 from geoqa.core import limits
 from geoqa.core.errors import InvalidInputError
 from geoqa.kg.embedded import EmbeddedEngine
@@ -193,7 +193,7 @@ def test_an_oversized_body_is_refused(embedded: TestClient, monkeypatch: pytest.
     endless = (b"--b\r\nContent-Disposition: form-data; name=file; filename=a\r\n\r\n", b"x" * 200_000)
     headers = {"Content-Type": "multipart/form-data; boundary=b"}
     assert embedded.put("/admin/sources/a", content=iter(endless), headers=headers).status_code == 413
-    assert embedded.post("/admin/facts", json={"subject": "x" * limits.ADMIN_BODY_BYTES}).status_code == 413
+    assert embedded.post("/admin/facts", json={"subject": "x" * limits.OTHER_BODY_BYTES}).status_code == 413
 
 
 def test_a_token_is_generated_once_and_kept_private(tmp_path: Path, caplog: pytest.LogCaptureFixture) -> None:

@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import settings as examples
 from hypothesis import strategies as st
 
-from geoqa.app import access, ask
 from geoqa.app.api import create_app
 from geoqa.app.settings import Settings
 from geoqa.core import limits
@@ -87,7 +86,7 @@ def test_bad_requests(client, body, status):
 
 
 def test_a_body_of_unstated_length_is_limited_too(client):
-    for path, limit in ("/ask", limits.ASK_BODY_BYTES), ("/flag", access.OTHER_BODY_BYTES):
+    for path, limit in ("/ask", limits.ASK_BODY_BYTES), ("/flag", limits.OTHER_BODY_BYTES):
         assert client.post(path, content=iter([b" " * limit, b" "])).status_code == 413
 
 
@@ -126,13 +125,13 @@ def test_the_limits_of_a_batch(client, monkeypatch):
         return client.post("/ask/batch", json={"questions": questions}).status_code
 
     assert client.post("/ask/batch", json={"questions": []}).json() == {"replies": []}
-    assert [status("石英"), status([""] * ask.BATCH_QUESTIONS), status([""] * (ask.BATCH_QUESTIONS + 1))] == [
+    assert [status("石英"), status([""] * limits.BATCH_QUESTIONS), status([""] * (limits.BATCH_QUESTIONS + 1))] == [
         422,
         200,
         413,
     ]
-    assert status(["x" * access.BATCH_BODY_BYTES]) == 413
-    monkeypatch.setattr(ask, "BATCH_REPLY_BYTES", 3000)
+    assert status(["x" * limits.BATCH_BODY_BYTES]) == 413
+    monkeypatch.setattr(limits, "BATCH_REPLY_BYTES", 3000)
     assert [status(["石英的硬度"]), status(["石英的硬度"] * 20)] == [200, 413]
 
 

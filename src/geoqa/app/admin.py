@@ -9,9 +9,10 @@ from fastapi import APIRouter, Depends, FastAPI, File, Query, Response, UploadFi
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field
 
-from geoqa.app.admin_auth import AdminGate, admin_token
+from geoqa.app.access import AdminGate
 from geoqa.app.admin_files import download, read_options, received
-from geoqa.app.services import Services, Worker
+from geoqa.app.services import Services
+from geoqa.app.tokens import admin_token
 from geoqa.kg import backup, corrections, export
 from geoqa.kg.check import Finding, check_source
 from geoqa.kg.corrections import Changes, NewFact
@@ -23,7 +24,6 @@ from geoqa.kg.readers.report import Report
 from geoqa.kg.store import Listing
 
 logger = logging.getLogger(__name__)
-
 
 Options = Annotated[ReadOptions, Depends(read_options)]
 DryRun = Annotated[bool, Query(description=HELP["dry_run"])]
@@ -82,15 +82,23 @@ def _progress(services: Services) -> APIRouter:
     return router
 
 
-def _collection(worker: Worker, kind: Kind, plural: str) -> APIRouter:
+def _collection(services: Services, kind: Kind, plural: str) -> APIRouter:
     """What sources and dictionaries have in common."""
-    router, store = APIRouter(prefix=f"/{plural}", tags=[plural]), worker.store
+    router, store, worker = APIRouter(prefix=f"/{plural}", tags=[plural]), services.store, services.worker
+    put = store.put_source if kind == "source" else store.put_dictionary
 
     @router.get("", summary=f"List the {plural}")
     def list_all(
         deleted: Annotated[bool, Query(description="Also those that can be restored")] = False,
     ) -> list[Listing]:
         return store.listing(kind, deleted=deleted)
+
+    @router.put("/{name}", summary=f"Load a {kind}, or replace it whole")
+    async def upload(name: str, file: Uploads, options: Options, dry_run: DryRun = False) -> Report:
+        def load(files: list[InputFile], progress: Progress) -> Report:
+            return put(name, files, options, dry_run=dry_run, progress=progress)
+
+        return await _load(services, name, file, load)
 
     @router.delete("/{name}", summary=f"Delete a {kind}")
     async def delete(name: str, purge: Annotated[bool, Query(description=HELP["purge"])] = False) -> dict[str, object]:
@@ -107,14 +115,7 @@ def _collection(worker: Worker, kind: Kind, plural: str) -> APIRouter:
 
 def _sources(services: Services) -> APIRouter:
     store, worker = services.store, services.worker
-    router = _collection(worker, "source", "sources")
-
-    @router.put("/{name}", summary="Load a source, or replace it whole")
-    async def put_source(name: str, file: Uploads, options: Options, dry_run: DryRun = False) -> Report:
-        def load(files: list[InputFile], progress: Progress) -> Report:
-            return store.put_source(name, files, options, dry_run=dry_run, progress=progress)
-
-        return await _load(services, name, file, load)
+    router = _collection(services, "source", "sources")
 
     @router.get("/{name}", summary="Export a source", response_class=Response)
     async def get_source(name: str, format: Annotated[str, Query(description=HELP["format"])] = "csv") -> Response:
@@ -132,14 +133,7 @@ def _sources(services: Services) -> APIRouter:
 
 def _dictionaries(services: Services) -> APIRouter:
     store, worker = services.store, services.worker
-    router = _collection(worker, "dictionary", "dictionaries")
-
-    @router.put("/{name}", summary="Load a dictionary, or replace it whole")
-    async def put_dictionary(name: str, file: Uploads, options: Options, dry_run: DryRun = False) -> Report:
-        def load(files: list[InputFile], progress: Progress) -> Report:
-            return store.put_dictionary(name, files, options, dry_run=dry_run, progress=progress)
-
-        return await _load(services, name, file, load)
+    router = _collection(services, "dictionary", "dictionaries")
 
     @router.get("/{name}", summary="Export a dictionary as TSV", response_class=Response)
     async def get_dictionary(name: str) -> Response:

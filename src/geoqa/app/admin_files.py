@@ -68,7 +68,6 @@ def download(write: Callable[[IO[bytes]], None], filename: str, media_type: str)
     headers = {
         "Content-Disposition": f"attachment; filename*=UTF-8''{quote(filename, safe='')}",
         "Content-Length": str(size),
-        "X-Content-Type-Options": "nosniff",
     }
     return StreamingResponse(blocks(), media_type=media_type, headers=headers)
 

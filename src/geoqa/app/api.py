@@ -14,7 +14,6 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from geoqa.app import problems
 from geoqa.app.access import AskGate
 from geoqa.app.admin import mount_admin
-from geoqa.app.admin_auth import asking_tokens
 from geoqa.app.admission import Turnstile
 from geoqa.app.api_docs import mount_docs
 from geoqa.app.ask import mount_ask
@@ -24,6 +23,7 @@ from geoqa.app.observer import Observer
 from geoqa.app.page import mount_page
 from geoqa.app.services import Services, Worker
 from geoqa.app.settings import Settings
+from geoqa.app.tokens import asking_tokens
 from geoqa.app.usage_routes import mount_usage
 from geoqa.core.errors import StoreUnavailableError
 from geoqa.qa.answerer import Answerer

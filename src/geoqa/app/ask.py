@@ -22,8 +22,6 @@ from geoqa.core.errors import GeoqaError, InvalidInputError, TooLargeError
 from geoqa.qa.answerer import Answerer
 from geoqa.qa.reply import Reply
 
-BATCH_QUESTIONS = 1_000
-BATCH_REPLY_BYTES = 64 * 1024 * 1024
 RUNNING_BATCHES = 4  # in one worker
 RUNNING_QUESTIONS = 256  # in one worker; only a wait for the database lets a second begin
 
@@ -49,7 +47,7 @@ _BATCH = {
     "properties": {
         "questions": {
             "type": "array",
-            "maxItems": BATCH_QUESTIONS,
+            "maxItems": limits.BATCH_QUESTIONS,
             "items": {"description": "A question as a string, or an object such as /ask takes"},
         }
     },
@@ -106,8 +104,8 @@ def mount_ask(app: FastAPI, answerer: Answerer, record: Record, turnstile: Turns
     async def ask_batch(request: Request) -> Response:
         """Replies come in the order of the questions. Each question takes its turn with other clients' questions."""
         items = parse(BatchBody, await request.body()).questions
-        if len(items) > BATCH_QUESTIONS:
-            raise TooLargeError(f"The batch has {len(items):,} questions; the limit is {BATCH_QUESTIONS:,}.")
+        if len(items) > limits.BATCH_QUESTIONS:
+            raise TooLargeError(f"The batch has {len(items):,} questions; the limit is {limits.BATCH_QUESTIONS:,}.")
         replies, size = [], 0
         with batches.taken():
             await turnstile.enter()
@@ -117,9 +115,9 @@ def mount_ask(app: FastAPI, answerer: Answerer, record: Record, turnstile: Turns
                     replies.append(await answer(body, admitted=True))
                 except InvalidInputError as error:
                     replies.append(to_json(Rejection(str(error))))
-                if (size := size + len(replies[-1])) > BATCH_REPLY_BYTES:
+                if (size := size + len(replies[-1])) > limits.BATCH_REPLY_BYTES:
                     raise TooLargeError(
-                        f"The replies pass {BATCH_REPLY_BYTES:,} bytes at question {number}. Ask fewer."
+                        f"The replies pass {limits.BATCH_REPLY_BYTES:,} bytes at question {number}. Ask fewer."
                     )
                 if number % 16 == 0 and await request.is_disconnected():
                     return Response(status_code=400)

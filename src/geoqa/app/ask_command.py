@@ -5,7 +5,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from pathlib import Path
 
 from pydantic_core import to_jsonable_python
@@ -83,8 +83,5 @@ async def _ask_line(answerer: Answerer, line: str) -> tuple[str, Reply | Rejecti
 @asynccontextmanager
 async def _answerer() -> AsyncIterator[Answerer]:
     settings = Settings()
-    store = settings.open_store()
-    try:
+    async with aclosing(settings.open_store()) as store:
         yield Answerer(store, settings.model_dir)
-    finally:
-        await store.aclose()

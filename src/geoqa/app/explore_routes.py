@@ -64,7 +64,7 @@ def explore_routes(services: Services) -> APIRouter:
 
         return Examples(examples=await current(chosen))
 
-    @router.get("/neighbours", summary="List an entity's relations", responses={404: {"description": "No such entity"}})
+    @router.get("/neighbours", summary="List an entity's relations")
     async def neighbours(name: Annotated[str, Query(max_length=limits.NAME_CHARS, examples=["石英"])]) -> Neighbours:
         return await current(lambda graph, knowledge: neighbourhoods.around(name, graph, knowledge))
 

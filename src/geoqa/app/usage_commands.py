@@ -1,6 +1,7 @@
 """`geoqa questions` and `geoqa train corrections`. They work while a server is running on the same data folder."""
 
 from collections.abc import Iterator
+from contextlib import aclosing
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -54,12 +55,9 @@ def wanted(limit: Limit = LISTED, as_json: AsJson = False) -> None:
     settings, usage = _open()
 
     async def find() -> Wanted:
-        store = settings.open_store()
-        try:
+        async with aclosing(settings.open_store()) as store:
             answerer = Answerer(store, settings.model_dir)
             return await most_wanted(usage.log, answerer, answerer.knowledge(await store.graph()), limit)
-        finally:
-            await store.aclose()
 
     found = asyncio.run(find())
     lines = [f"{each.count:>7,}  entity  {each.name}  ({each.example})" for each in found.entities]
@@ -83,12 +81,9 @@ def queue(
     settings, usage = _open()
 
     async def choose() -> list[Queued]:
-        store = settings.open_store()
-        try:
+        async with aclosing(settings.open_store()) as store:
             graph = await store.graph()
             return usage.queue.next(graph, Knowledge(graph.catalog), limit, strategy)
-        finally:
-            await store.aclose()
 
     rows = asyncio.run(choose())
     lines = [f"{r.count:>7,} {r.flags:>5,}  {r.suggested:<12}  {r.confidence:>10.2f}  {r.question}" for r in rows]

@@ -87,7 +87,6 @@ def _flags(recorder: Recorder) -> APIRouter:
     @router.post(
         "/flag",
         summary="Report that a question got a wrong answer",
-        responses={413: {"description": "Too long"}, 422: {"description": "Malformed"}},
         openapi_extra={"requestBody": {"required": True, "content": content}},
     )
     async def flag(request: Request) -> Flagged:
@@ -112,7 +111,7 @@ def _questions(usage: Usage, recorder: Recorder, services: Services) -> APIRoute
     async def list_wanted(limit: Limit = LISTED) -> Wanted:
         return await most_wanted(usage.log, answerer, answerer.knowledge(await services.store.graph()), limit)
 
-    @router.delete("/flags", summary="Clear a question's flags", responses={404: {"description": "Not flagged"}})
+    @router.delete("/flags", summary="Clear a question's flags")
     def dismiss_flags(question: str) -> dict[str, bool]:
         usage.dismiss(question)
         return {"dismissed": True}
@@ -140,7 +139,7 @@ def _labels(usage: Usage, services: Services) -> APIRouter:
         headers = {"Content-Disposition": 'attachment; filename="labels.tsv"'}
         return Response(training_file(usage.labels.listed()), 200, headers, "text/tab-separated-values")
 
-    @router.delete("", summary="Take a label back", responses={404: {"description": "No label"}})
+    @router.delete("", summary="Take a label back")
     def delete_label(question: str) -> dict[str, bool]:
         usage.unlabel(question)
         return {"deleted": True}

@@ -7,7 +7,7 @@ import { words } from "./words.js";
 
 const TIMEOUT_MS = 30_000; // not for /admin, where a load may take minutes
 
-export class RequestError extends Error {
+class RequestError extends Error {
   constructor(status, detail = "") {
     super(words.failures[status] ?? words.failures.other);
     this.status = status;

@@ -1,4 +1,4 @@
-"""The tokens, and the gate that every /admin request passes before its body is read."""
+"""The tokens for /admin and for asking: given in the settings, or generated."""
 
 import logging
 import secrets
@@ -7,12 +7,8 @@ from functools import cache
 from pathlib import Path
 
 from filelock import FileLock
-from starlette.types import ASGIApp, Receive, Scope, Send
 
-from geoqa.app.access import at_most, has_token, header, level, route_path
-from geoqa.app.problems import problem
 from geoqa.app.settings import Settings
-from geoqa.core import limits
 from geoqa.core.errors import InvalidInputError, StoreUnavailableError
 
 logger = logging.getLogger(__name__)
@@ -20,7 +16,6 @@ logger = logging.getLogger(__name__)
 _PLACEHOLDERS = frozenset(
     {"changeme", "changethis", "replaceme", "password", "yourtoken", "yourtokenhere", "placeholder", "example", "todo"}
 )
-_FORM_BYTES = 64 * 1024  # what multipart adds around the files
 
 
 def admin_token(settings: Settings) -> str:
@@ -72,23 +67,3 @@ def _checked(token: str, origin: str) -> str:
     if not (token.isascii() and token.isprintable()):
         raise InvalidInputError(f"{origin} must be printable ASCII, or no client could send it in a header.")
     return token
-
-
-class AdminGate:
-    """Middleware, because FastAPI reads a body before it runs a route's dependencies."""
-
-    def __init__(self, app: ASGIApp, token: str) -> None:
-        self._app = app
-        self._tokens = [token.encode()]
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or level(route_path(scope)) != "admin":
-            await self._app(scope, receive, send)
-            return
-        if not has_token(scope, self._tokens):
-            await problem("Send the admin token, as the header Authorization: Bearer TOKEN.", 401)(scope, receive, send)
-            return
-        upload = header(scope, b"content-type").lower().startswith(b"multipart/form-data")
-        limit = limits.UPLOAD_BYTES if upload else limits.ADMIN_BODY_BYTES
-        detail = f"{'An upload' if upload else 'A request that is not a multipart upload'} has at most {limit:,} bytes."
-        await self._app(scope, at_most(limit + (_FORM_BYTES if upload else 0), detail, scope, receive), send)
