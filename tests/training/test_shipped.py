@@ -18,9 +18,9 @@ def test_the_phrasings_are_well_formed():
     assert set(phrasings()) == set(LABELS) - {MISREAD}
     assert all(sum(split_of(line) == "train" for line in phrasings()[intent]) >= 60 for intent in INTENTS)
     lines = [line for some in phrasings().values() for line in some]
-    lines += [line for each in written_concepts() for line in each.asks + each.reverse + each.verify]
+    lines += [line for each in written_concepts() for line in each.asks + each.reverse + each.verify + each.hops]
     assert [
-        line for line in lines if re.search(r"[|{}]", re.sub(r"\{[ECPRVNAMD]\d?\}", "", choose(line, Random(0))))
+        line for line in lines if re.search(r"[|{}]", re.sub(r"\{[ECPRVNAMD]\d?(:\w+)?\}", "", choose(line, Random(0))))
     ] == []
     assert {each.label for each in course_questions()} <= set(LABELS)
 

@@ -5,9 +5,9 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from geoqa.core import limits
-from geoqa.core.errors import InvalidInputError, StoreUnavailableError, TooLargeError
+from geoqa.core.errors import StoreUnavailableError
 from geoqa.core.stages import lap
-from geoqa.core.text import fold
+from geoqa.core.text import check_question, fold
 from geoqa.kg.graph import Graph, StaleCatalogError
 from geoqa.kg.store import Store
 from geoqa.qa import dialogue
@@ -30,10 +30,7 @@ class Answerer:
         self._knowledge = store.on_catalog = lru_cache(maxsize=2)(Knowledge)
 
     async def ask(self, question: str, context: Context | None = None) -> Reply:
-        if len(question) > limits.QUESTION_CHARS:
-            raise TooLargeError(f"The question has {len(question)} characters; the limit is {limits.QUESTION_CHARS}.")
-        if not fold(question):
-            raise InvalidInputError("The question is empty.")
+        check_question(question)
         return await self.on_current_graph(partial(self._answer, question, context))
 
     def knowledge(self, graph: Graph) -> Knowledge:

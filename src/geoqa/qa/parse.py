@@ -23,6 +23,7 @@ from geoqa.qa.words import WORDS
 BEAM = 4
 MARGIN = 4.0  # log-odds below the best tagging at which another is dropped
 FAINT = 0.04
+MISSPELT = 20.0
 DIRECTIONS = ("more", "less", "earlier", "later")
 _GRADED = re.compile("|".join(sorted(WORDS["grading"], key=len, reverse=True)))
 
@@ -105,7 +106,10 @@ class Parser:
         for each in segmentations:
             partial: list[tuple[float, tuple[Mention, ...]]] = [(exp(each.score - segmentations[0].score), ())]
             for bounds in each.spans:
-                grown = [(w * share, (*some, one)) for (w, some), (share, one) in product(partial, options[bounds])]
+                grown = [
+                    (w * share * _credit(one), (*some, one))
+                    for (w, some), (share, one) in product(partial, options[bounds])
+                ]
                 partial = nlargest(BEAM, grown, key=lambda tagging: tagging[0])
             taggings += partial
         taggings = nlargest(BEAM, taggings, key=lambda tagging: tagging[0])
@@ -147,6 +151,11 @@ class Parser:
         total = thing + predicate + value
         odds = [(thing / total, type_), (predicate / total, PREDICATE), (value / total, VALUE)]
         return [option for option in odds if option[0] >= FAINT]
+
+
+def _credit(mention: Mention) -> float:
+    """Characters that sound like a name of the graph are hardly anything else."""
+    return MISSPELT if mention.corrected and len(mention.text) > 2 else 1.0
 
 
 def masked(text: str, mentions: Sequence[Mention]) -> Masked:

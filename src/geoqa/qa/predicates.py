@@ -19,6 +19,7 @@ SPELT_OUT = 2.0  # log-odds added where the tagger found the very name in the qu
 STAND_IN = 0.8  # taken off the others: the graph has the named one, so it tells the two apart
 CERTAIN = 8.0
 RIGHT_KIND, WRONG_KIND = 1.0, -2.0
+UNCONTESTED, FULL_LEAD = 1.2, 3.0
 MOST_CANDIDATES = 200
 _MEASURES = {word: kind for kind in ("length", "mass", TIME) for word in WORDS[f"measures_{kind}"]}
 _MEASURE = re.compile("|".join(sorted(_MEASURES, key=len, reverse=True)))
@@ -68,7 +69,10 @@ class PredicateChooser:
             if form in question and form != knowledge.forms(predicate)[0]:
                 odds = max(odds, SPELT_OUT)  # an admin's synonym holds, whatever the model makes of it
             best[predicate] = max(odds, best.get(predicate, odds))
-        return sorted((Choice(*pair) for pair in best.items()), key=lambda choice: -choice.odds)
+        first, *others = sorted((Choice(*pair) for pair in best.items()), key=lambda choice: -choice.odds)
+        # The judge sees one predicate at a time. One that stands far ahead of the rest is likelier than it says.
+        lead = min(first.odds - others[0].odds, FULL_LEAD) / FULL_LEAD if others and not said else 0.0
+        return [Choice(first.predicate, first.odds + UNCONTESTED * lead), *others]
 
     def rank_measures(self, question: str, candidates: Sequence[str], said: Sequence[Mention] = ()) -> list[Choice]:
         """Among predicates known to hold the right kind of value, part of a name is enough: 投产 for 投产时间."""

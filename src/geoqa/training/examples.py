@@ -54,8 +54,9 @@ def labelled(rng: Random, question: Question, noisy: bool) -> Labelled:
         pieces = _perturbed(rng, pieces, label)
     text, roles, facts = "", [], []
     for piece in pieces:
-        missed = noisy and (piece.type == PREDICATE or piece.slot in ("C", "D")) and rng.random() < 0.06
-        if noisy and piece.slot == "P" and rng.random() < 0.03:
+        missable = noisy and (piece.type == PREDICATE or piece.slot in ("C", "D"))
+        missed = missable and rng.random() < (0.1 if piece.known else 0.45)
+        if noisy and piece.slot in ("P", "R") and rng.random() < 0.05:
             piece = replace(piece, type="GSCI")
         if piece.type and not missed:
             text += mask_symbol(piece.text, piece.type, piece.is_class and piece.known)

@@ -195,6 +195,11 @@ class Generator:
             tuple(each for each in pieces if each.text), question.label, concept, True, question.predicate[0] == "~"
         )
 
+    def overtagged(self, question: Question) -> Question:
+        """With spans for the graph's names among the phrasing's own words, as the tagger tends to give."""
+        plain = ([each] if each.slot or each.type else self._with_names(each.text, "") for each in question.pieces)
+        return replace(question, pieces=tuple(each for some in plain for each in some if each.text))
+
     def lexicon(self, rng: Random, question: Question) -> list[Word]:
         """The matches that the tagger is shown."""
         words = {

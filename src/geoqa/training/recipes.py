@@ -38,8 +38,8 @@ QUESTIONS = 24_000  # an epoch
 DEV = 2_000
 TAGGER, CLASSIFIER, MATCHER = (
     Schedule(12, rate=5e-3, patience=12),
-    Schedule(14, patience=14),
-    Schedule(16, batch=128, rate=4e-3, patience=16),
+    Schedule(20, patience=14),
+    Schedule(24, batch=128, rate=4e-3, patience=16),
 )
 JUDGE = Schedule(20, batch=32, rate=1e-2, patience=30)
 WIDE_WEIGHTS = 1 << 20  # at most, for a corpus
@@ -98,7 +98,9 @@ def classifier(train: Path | None, dev: Path | None, out: Path, epochs: int | No
     own, own_checks = as_labelled(rows, mask=True), as_labelled(set_aside, mask=True)
 
     def example(generator: Generator, rng: Random) -> Labelled:
-        return labelled(rng, generator.draw(rng), noisy=generator.split == "train")
+        question = generator.draw(rng)
+        question = generator.overtagged(question) if rng.random() < 0.5 else question
+        return labelled(rng, question, noisy=generator.split == "train")
 
     draw, held_out = _generated(example, None if train else dev)
     repeats = max(1, min(20, QUESTIONS // 4 // max(len(own), 1)))
