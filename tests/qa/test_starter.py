@@ -83,7 +83,9 @@ def test_a_nearby_fact_is_not_passed_off_as_the_answer(ask_starter, question, wr
     assert wrong not in ask_starter(question).values
 
 
-@pytest.mark.parametrize("question", ["铜的导电率", "地核的压力是多少", "云南的省花是什么", "最毒的矿物是什么"])
+@pytest.mark.parametrize(
+    "question", ["铜的导电率", "地核的压力是多少", "摩氏硬度11对应什么矿物", "云南的省花是什么", "最毒的矿物是什么"]
+)
 def test_a_sentence_on_the_same_topic_is_no_answer(ask_starter, question):
     assert ask_starter(question).status == "no_data"
 

@@ -25,6 +25,7 @@ MARGIN = 4.0  # log-odds below the best tagging at which another is dropped
 FAINT = 0.04
 MISSPELT = 20.0
 DIRECTIONS = ("more", "less", "earlier", "later")
+_WHICH = tuple(WORDS["which"] | WORDS["asks_what"])
 _GRADED = re.compile("|".join(sorted(WORDS["grading"], key=len, reverse=True)))
 
 
@@ -49,6 +50,8 @@ class Parse:
         if mention.type == PREDICATE:
             return "predicate"
         role = self.roles[mention.start]
+        if role == "none" and mention.is_class and self.text.endswith(_WHICH, 0, mention.start):
+            return "class"
         return "value" if mention.type == VALUE and role != "description" else role
 
     def playing(self, role: str) -> list[Mention]:

@@ -41,6 +41,7 @@ FAINT = 0.2  # the share of the question that a stranger's passage must hold to 
 _HEARD = ("End2Rel", "describe", "type", "reverse", "superlative", "members", "count", "definition", "choice")
 _ASKED = ("why", "number", "where", "when", "who", "name", "which")
 _SCOPE = re.compile(say("pattern:scope"))
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _TOLD = ("why", "number", "where", "when")
 
 
@@ -126,6 +127,7 @@ class _Search:
         for mention in filter(None, (subject, hint)):
             text = text[: mention.start] + " " * (mention.end - mention.start) + text[mention.end :]
         self._text, self._words = blanked(text), content(text)
+        self._numbers = set(_NUMBER.findall(text))
 
     def within(self, index: PassageIndex) -> Iterator[tuple[Passage, list[float]]]:
         shared, total = index.match(self._text)
@@ -182,7 +184,7 @@ class _Search:
 
     def _admits(self, sentence: _Sentence) -> bool:
         text = sentence.text
-        if not all(_names(text, each) for each in self._topics):
+        if not all(_names(text, each) for each in self._topics) or not self._numbers <= set(_NUMBER.findall(text)):
             return False
         if not self._subject and not any(first + second in sentence.body for first, second in pairwise(self._text)):
             return False  # only its name or its predicate is like the question

@@ -24,7 +24,7 @@ MOST_CANDIDATES = 200
 _MEASURES = {word: kind for kind in ("length", "mass", TIME) for word in WORDS[f"measures_{kind}"]}
 _MEASURE = re.compile("|".join(sorted(_MEASURES, key=len, reverse=True)))
 _ALIKE = ({DATE, TIME}, {"angle", "temperature"}, {"mass", "output"}, {"volume", "flow"}, {"length", "speed"})
-_GRADING = WORDS["comparing"].union(*(WORDS[each] for each in DIRECTIONS))
+_GRADING = WORDS["comparing"].union(WORDS["listing"], *(WORDS[each] for each in DIRECTIONS))
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +77,8 @@ class PredicateChooser:
     def rank_measures(self, question: str, candidates: Sequence[str], said: Sequence[Mention] = ()) -> list[Choice]:
         """Among predicates known to hold the right kind of value, part of a name is enough: 投产 for 投产时间."""
         ranked = self.rank(question, candidates, said)
-        part = "".join(word for word in content(question) if word not in _GRADING)
+        words = (word for word in content(question) if not {word, word[1:]} & _GRADING)
+        part = said[0].text if len(said) == 1 else "".join(words)
         named = [each for each in ranked if len(part) > 1 and part in self._knowledge.forms(each.predicate)[0]]
         if len(named) != 1 or named[0].odds < -CERTAIN or ranked[0].odds > SPELT_OUT:
             return ranked

@@ -159,6 +159,9 @@ class Generator:
             and (not concept or concept in concepts()["geology"])
         ):
             phrasing = re.sub("^{E}(的?)", rng.choice(["", "", "那", r"它\1", r"那它\1"]), phrasing)  # a follow-up
+        elif label == "End2Rel" and self._invents and rng.random() < 0.05:  # of two things at once
+            both = choose("{E}(和|与|、){E2}", rng)
+            phrasing = re.sub("^{E}(?!.*{E2})(的{P}|)", rf"{both}\1{rng.choice(['分别', '各', '各自'])}", phrasing)
         if rng.random() < 0.3:
             phrasing = choose(rng.choice(politeness()), rng).replace("{Q}", phrasing)
         if rng.random() < 0.35:

@@ -58,7 +58,8 @@ class Attribute(Reading):
             ends = ((fact, fact.subject if self.inverse else fact.object) for fact in some)
             return [fact for fact, end in ends if self._fits(end, tools.knowledge)]
 
-        if not self.class_ or not any(fact.relation for fact in facts):
+        said = not self.inverse and self.predicates[0].endswith(self.class_)  # all of 造岩矿物 are 矿物
+        if not self.class_ or said or not any(fact.relation for fact in facts):
             return facts, facts
         if chosen := fitting(facts):
             return chosen, chosen
@@ -122,6 +123,8 @@ def _plan_for(mentions: Sequence[Mention], parse: Parse, tools: Tools) -> Plans:
         if predicates == (IS_A,) and not (said and share > SURE):
             # 哪几类 and 哪一类 sound alike to the matcher, and not to the classifier.
             weight *= 1 if IS_A[0] in parse.text and parse.labels["End2Rel"] > 0.5 else 0.3 + 0.7 * parse.labels["type"]
+        if predicates == (IS_A,) and parse.labels["choice"] > 0.5:
+            weight *= 0.3  # a class that is neither of the options is no answer
         if hint and parse.labels["superlative"] > 0.5 and not linking.resembles(names[0], hint.text, knowledge):
             weight *= 0.3  # 中国最大的盆地 is not how large 中国 is
         return weight, Attribute(names, predicates, intent, class_, inverse, parse.counts, tuple(also))

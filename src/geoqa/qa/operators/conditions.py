@@ -1,5 +1,6 @@
 """A value or quantity in a question, and the predicate that it is said of."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
@@ -13,8 +14,10 @@ from geoqa.qa.mentions import Mention
 from geoqa.qa.parse import Parse
 from geoqa.qa.predicates import CERTAIN, SPELT_OUT, Choice
 from geoqa.qa.reading import Tools
+from geoqa.qa.wording import say
 
 SELF_EVIDENT, UNRIVALLED = 0.9, 0.6
+_HEAD = re.compile(say("pattern:head"))
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,8 @@ def read_condition(
     """`held` are the predicates that it could be said of. Unless `alone`, each value follows its own predicate."""
     knowledge, said = tools.knowledge, parse.playing("predicate")
     text = parse.sides(subjects, values)
+    if not subjects:  # a class word that the tagger passed over
+        text = _HEAD.sub(f"的{THING}", text)
     if not alone:
         after = max((each.end for each in values if each.end <= mention.start), default=0)
         said = [each for each in said if after <= each.start < mention.start][-1:]
@@ -69,5 +74,7 @@ def read_condition(
     sole = holding == (best.predicate,) and best.odds > (-3 if said else -5 if entity else -CERTAIN)
     if sole and share < UNRIVALLED and tools.chooser.rank(text, knowledge.predicates, said)[0].odds < SPELT_OUT:
         share = UNRIVALLED
+    if entity and f"{VALUE}{fold(best.predicate)}哪" in text:  # 中生代包括哪些纪: it is the subject
+        share = 0.0
     predicates = (best.predicate,) if stated else tuple(each.predicate for each in named)
     return share, Condition(predicates, mention.text, entity, not stated, mention.typed)
