@@ -21,7 +21,8 @@ def model():
 
 
 def facts(model, text, subject=None):
-    return {(each.subject, each.predicate, each.object) for each in extract(model, lines_of(text), subject)}
+    """Those that the model finds likelier than not. The default cut-off trades some right ones for precision."""
+    return {(each.subject, each.predicate, each.object) for each in extract(model, lines_of(text), subject, least=0.5)}
 
 
 def test_precision_recall_and_size(model):
