@@ -50,6 +50,12 @@ def test_a_new_name_changes_the_topic(model):
     assert ("枫木坳铜矿", "品位", "1.2%") in found
 
 
+@pytest.mark.parametrize(("name", "subject"), [("石英", "石英"), ("滑石", "滑石"), ("矿石", "鹭鸶塘金矿")])
+def test_a_short_name_is_not_a_part_of_the_topic(model, name, subject):
+    found = facts(model, f"鹭鸶塘金矿位于赣南。{name}的硬度为6。")
+    assert found == {("鹭鸶塘金矿", "位于", "赣南"), (subject, "硬度", "6")}
+
+
 def test_a_predicate_that_was_never_trained_on_is_copied(model):
     assert facts(model, "鹭鸶塘组的声波时差为210微秒。") == {("鹭鸶塘组", "声波时差", "210微秒")}
 

@@ -12,6 +12,7 @@ from geoqa.extract.inputs import TOPIC
 from geoqa.extract.sentences import Line, Sentence, sentences_of
 
 _NEW_TOPIC = 0.3  # the least confidence in a name
+_OWN_SUBJECT = 0.4  # in a sentence's first word as a name, when it is read with no topic
 _TAKEOVER, _BARE_TAKEOVER = 0.7, 0.97  # to displace a topic within a paragraph: with a fact about it, and with none
 # A topic that is not named again is less sure after each paragraph, each sentence, and each that states nothing.
 _PARAGRAPH_DECAY, _SENTENCE_DECAY, _DIGRESSION_DECAY = 0.97, 0.995, 0.93
@@ -71,7 +72,7 @@ def extract(
         thread.begin(sentence)
         if sentence.opens or len(seen) > 1000:
             seen.clear()
-        entries = list(model.entries(thread.topic.name, sentence.text))
+        entries = _entries(model, thread.topic.name, sentence.text)
         thread.fade(_DIGRESSION_DECAY if not entries and sentence.text.endswith("。") else _SENTENCE_DECAY)
         named = {
             entry.value: _named(sentence.text, entry, given if given.name else thread.topic)
@@ -89,6 +90,17 @@ def extract(
             if candidate.confidence >= least and _well_formed(triple) and triple not in seen:
                 seen.add(triple)
                 yield candidate
+
+
+def _entries(model: Infobox, topic: str, text: str) -> list[Entry]:
+    """Given a topic, the model can take a short name (石英的硬度) for a part of it (矿石的硬度). Without, seldom."""
+    entries = list(model.entries(topic, text))
+    if topic and entries and not any(entry.subject or entry.predicate == TOPIC for entry in entries):
+        alone = iter(model.entries("", text))
+        first = next(alone, None)
+        if first and first.predicate == TOPIC and first.value[0] == 0 and first.confidence >= _OWN_SUBJECT:
+            return [first, *alone]
+    return entries
 
 
 def _well_formed(triple: tuple[str, str, str]) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from random import Random
-from typing import TypeVar
 
 from geoqa.core.errors import InvalidInputError
 from geoqa.extract.infobox import SHIPPED, Infobox
@@ -23,8 +22,6 @@ FROM_NOTHING = Schedule(12, rate=4e-3, patience=12, tokens=1400, bfloat16=True)
 ADAPTING = Schedule(6, rate=2e-3, patience=3, tokens=700, bfloat16=True)
 _LEAST_SENTENCES = 400  # an epoch; fewer are repeated
 _DEV = 300  # passages at most, when they are set aside
-
-T = TypeVar("T")
 
 
 def shipped_extractor(out: Path, epochs: int | None, seed: int) -> float:
@@ -68,7 +65,7 @@ def _adapting(epochs: int | None, seed: int) -> Schedule:
     return replace(ADAPTING, epochs=epochs or ADAPTING.epochs, seed=seed)
 
 
-def _split(items: list[T], seed: int) -> tuple[list[T], list[T]]:
+def _split[T](items: list[T], seed: int) -> tuple[list[T], list[T]]:
     if len(items) < 10:
         raise InvalidInputError(f"There are only {len(items)} examples, too few to set some aside. Give --dev.")
     Random(seed).shuffle(items)
