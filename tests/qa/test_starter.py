@@ -59,6 +59,8 @@ def test_the_papers_and_a_courses_questions(ask_starter, question, intent, value
         ("河流的侵蚀作用分哪几种", stored("河流", "侵蚀作用")),
         ("纵波和横波哪个跑得快", ["纵波"]),
         ("纵波和横波哪个破坏力大", ["横波"]),
+        ("褐煤和烟煤哪个含碳量高", ["烟煤"]),
+        ("石英和橄榄石哪个更抗风化", ["石英"]),
         ("菊石化石的英文名", stored("菊石", "英文名")),
     ],
 )
@@ -109,3 +111,12 @@ def test_size_and_types():
     assert len(types) >= 3000
     assert len(FACTS) >= 20000
     assert set(types.values()) == set(TYPES)
+
+
+@pytest.mark.parametrize("question", ["长江大桥多长", "黄河路有多长", "黄山迎客松多高", "泰山的索道有多高"])
+def test_a_thing_named_after_an_entity_is_not_that_entity(ask_starter, question):
+    assert ask_starter(question).values == []
+
+
+def test_an_alias_does_not_swallow_a_class_and_a_predicate(ask_starter):
+    assert "石英" in ask_starter("哪些矿物的硬度是7").values

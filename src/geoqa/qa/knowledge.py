@@ -17,7 +17,7 @@ from geoqa.ner.decode import LONGEST_SPAN, Bounds
 from geoqa.ner.lattice import COMMON
 from geoqa.ner.lexicon import AREA, PREDICATE, TYPES, Substrings, Word
 from geoqa.qa.search import PassageIndex
-from geoqa.qa.words import WORDS
+from geoqa.qa.words import WHICH, WORDS
 
 KINDS = (*TYPES, COMMON, "name", "class", "predicate", "value", "quantity", "term")
 RESERVED = frozenset([IS_A, DEFINITION, ALIAS])
@@ -189,7 +189,7 @@ class Knowledge:
         substrings = Substrings(text, LONGEST_SPAN)
         for kind, words in self._lists:
             for start, end, stored in substrings.found_in(words):
-                if not _inside_latin_word(text, start, end):
+                if not _inside_latin_word(text, start, end) and not (kind == "aliased" and _is_split(text, start, end)):
                     getattr(found[start, end], kind).extend(stored)
         for meanings in found.values():
             for term in meanings.terms:  # a dictionary's alias leads to the graph's entity or predicate
@@ -409,6 +409,11 @@ def _closure(tables: Sequence[Mapping[str, Sequence[str]]], start: str) -> tuple
                     seen.add(reached)
                     queue.append(reached)
     return tuple(queue[1:])
+
+
+def _is_split(text: str, start: int, end: int) -> bool:
+    """矿物的硬度 names a property, but not in 哪些矿物的硬度是7."""
+    return "的" in text[start:end] and text.endswith(WHICH, 0, start)
 
 
 def _inside_latin_word(text: str, start: int, end: int) -> bool:

@@ -18,14 +18,13 @@ from geoqa.ner.tagger import Tagger
 from geoqa.qa.advice import advise
 from geoqa.qa.knowledge import Knowledge, Meanings
 from geoqa.qa.mentions import Mention, link, longest_matches, mask_symbol, span_fact
-from geoqa.qa.words import WORDS
+from geoqa.qa.words import WHICH, WORDS
 
 BEAM = 4
 MARGIN = 4.0  # log-odds below the best tagging at which another is dropped
 FAINT = 0.04
 MISSPELT = 20.0
 DIRECTIONS = ("more", "less", "earlier", "later")
-_WHICH = tuple(WORDS["which"] | WORDS["asks_what"])
 _GRADED = re.compile("|".join(sorted(WORDS["grading"], key=len, reverse=True)))
 
 
@@ -50,7 +49,7 @@ class Parse:
         if mention.type == PREDICATE:
             return "predicate"
         role = self.roles[mention.start]
-        if role == "none" and mention.is_class and self.text.endswith(_WHICH, 0, mention.start):
+        if role == "none" and mention.is_class and self.text.endswith(WHICH, 0, mention.start):
             return "class"
         return "value" if mention.type == VALUE and role != "description" else role
 
@@ -72,8 +71,8 @@ class Parse:
     def degree(self) -> tuple[str, str] | None:
         """The adjective that the classifier points at, and which way it ranks."""
         marked = [index for index, role in enumerate(self.roles) if role == "degree"]
-        # Failing those, what follows 更, 最 or 哪个, or ends the question, outside the spans.
-        spanned = {index for each in self.mentions for index in range(each.start, each.end)}
+        # Failing those, what follows 更, 最 or 哪个, or ends the question, outside the names.
+        spanned = {index for each in self.mentions if each.names for index in range(each.start, each.end)}
         cued = [len(self.text.rstrip("?。呢啊呀")) - 1, *(match.end() for match in _GRADED.finditer(self.text))]
         for start in reversed([index for index in cued if index not in spanned] + marked):
             for first, last in ((start - 1, start + 1), (start, start + 2), (start, start + 1)):

@@ -6,7 +6,7 @@ from functools import lru_cache
 from geoqa.core.text import read_table
 
 WORDS = {use: frozenset(words.split()) for use, words in read_table("geoqa.qa", "words.tsv")}
-
+WHICH = tuple(WORDS["which"] | WORDS["asks_what"] | WORDS["asks_which"])
 
 _RIVALS = [
     *([side.split("/") for side in sides] for name, sides in WORDS.items() if name.startswith("rivals_")),

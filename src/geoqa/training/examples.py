@@ -42,7 +42,7 @@ def labelled(rng: Random, question: Question, noisy: bool) -> Labelled:
     """With `noisy`, masks go wrong as the tagger's do."""
     pieces, label = list(question.pieces), question.label
     subjects = [index for index, piece in enumerate(pieces) if piece.slot == "E" and len(piece.text) > 2]
-    if noisy and subjects and label != labels.OUT_OF_SCOPE and rng.random() < 0.05:
+    if noisy and subjects and label != labels.OUT_OF_SCOPE and rng.random() < 0.07:
         whole = pieces[index := rng.choice(subjects)]
         cut = min(rng.choice([1, 1, 2, 2, 3]), len(whole.text) - 1)
         rest = [replace(whole, text=whole.text[:-cut]), Piece(whole.text[-cut:])]

@@ -305,7 +305,7 @@ class Generator:
         (type_,) = rng.choices(list(self._by_type), [len(names) ** 0.6 for names in self._by_type.values()])
         name = rng.choice(self._by_type[type_])
         piece = Piece(name, slot, type_, rng.random() < 0.75, self._knowledge.is_class(name))
-        if not self._invents or (draw := rng.random()) > 0.4:
+        if not self._invents or (draw := rng.random()) > 0.46:
             return piece
         if draw < 0.04:
             place = rng.randrange(len(name))
@@ -314,6 +314,10 @@ class Generator:
         if draw < 0.12:  # another thing, whose name holds a known one
             longer = rng.choice([name + rng.choice(fillers("name_ends")), rng.choice(fillers("name_starts")) + name])
             return replace(piece, text=longer, known=rng.random() < 0.3, is_class=False)
+        if draw < 0.2:  # and one that is named after it
+            between = rng.choice([rng.choice(self.common[3000:]), rng.choice(self._chars), "", "", "", ""])
+            longer = name + between + rng.choice(fillers("namesakes"))
+            return replace(piece, text=longer, known=rng.random() < 0.1, is_class=False)
         parts = [rng.choice(rng.choice([self.common, self._chars])) for _ in range(rng.choice([1, 2, 2, 2, 3, 4]))]
         if rng.random() < 0.1:
             parts.insert(rng.randrange(2), rng.choice(["zk", "-", "x", "", "·", "的"]) + _number(rng))

@@ -37,7 +37,7 @@ from geoqa.training.train_ner import TaggerTask, train_ner
 QUESTIONS = 24_000  # an epoch
 DEV = 2_000
 TAGGER, CLASSIFIER, MATCHER = (
-    Schedule(12, rate=5e-3, patience=12),
+    Schedule(16, rate=5e-3, patience=12),
     Schedule(20, patience=14),
     Schedule(24, batch=128, rate=4e-3, patience=16),
 )

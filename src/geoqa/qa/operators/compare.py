@@ -223,14 +223,16 @@ def _says_only_when(parse: Parse, word: str) -> bool:
 
 def _plan_compare(parse: Parse, tools: Tools) -> Plans:
     knowledge, mentions = tools.knowledge, parse.playing("subject")
-    names = tuple(dict.fromkeys(linking.entity(mention, knowledge) for mention in mentions))
+    claim = parse.labels["exceeds"] > parse.labels["compare"]
+    pair = parse.mentions[:2]
+    is_pair = linking.joined(parse, pair) and not linking.joined(parse, parse.mentions[1:3])
+    sentence = says_ahead(parse, pair, knowledge) if is_pair and not claim else None
+    names = tuple(dict.fromkeys(linking.entity(mention, knowledge) for mention in (pair if sentence else mentions)))
     if len(names) < 2:
         return
     share, by = _measures(parse, mentions, (), knowledge.shared(names), tools)
     covered = linking.coverage(parse, [*mentions, *parse.playing("predicate")], names, by.predicates, knowledge)
-    claim = parse.labels["exceeds"] > parse.labels["compare"]
-    in_prose = share < 0.5 and by.word and len(mentions) == len(names) == 2 and not claim
-    if in_prose and (sentence := says_ahead(parse, mentions, by.word, knowledge)):
+    if sentence and share < 0.5:
         yield 0.8, Passage(sentence[:1], sentence[1:2], text=sentence[2], described=True)
         return
     yield share * covered, Compare(names, by.predicates, by=by, claim=claim)
@@ -275,7 +277,7 @@ def _plan_than(parse: Parse, tools: Tools) -> Plans:
 
 
 OPERATORS = (
-    Operator({"compare": 1, "exceeds": 1, "superlative": 0.9, "contrast": 0.5, "choice": 0.5}, _plan_compare),
+    Operator({"compare": 1, "exceeds": 1, "superlative": 0.9, "contrast": 0.5, "choice": 0.7}, _plan_compare),
     Operator({"than": 1, "count": 0.99}, _plan_than),
     Operator({"superlative": 1}, lambda parse, tools: _plan_among(parse, tools, ())),
 )

@@ -14,8 +14,11 @@ from geoqa.qa.wording import say
 from geoqa.qa.words import WORDS
 
 
-def says_ahead(parse: Parse, pair: Sequence[Mention], word: str, knowledge: Knowledge) -> Triple | None:
+def says_ahead(parse: Parse, pair: Sequence[Mention], knowledge: Knowledge) -> Triple | None:
     """The sentence that puts one of two ahead of the other, in the question's own words: 传播速度比横波快."""
+    word = (parse.degree() or [parse.text.rstrip("?。呢啊呀").partition("更")[2]])[0]
+    if not word or any(len(each.names) != 1 for each in pair):
+        return None
     asked = content(parse.sides(pair).replace(word, " "))
     measure = [each for each in asked if len(each) > 1 and each not in WORDS["comparing"]]
     found = [
@@ -23,7 +26,7 @@ def says_ahead(parse: Parse, pair: Sequence[Mention], word: str, knowledge: Know
         for one, other in (pair, pair[::-1])
         for sentence in knowledge.prose(one.names)
         for match in re.finditer(
-            say("pattern:ahead", other=re.escape(fold(other.names[0])), word=word), fold(sentence[2])
+            say("pattern:ahead", other=re.escape(fold(other.names[0])), word=re.escape(word)), fold(sentence[2])
         )
         if all(each in match[0] for each in measure) and (measure or word not in WORDS["vague"] or not match[1])
     ]
