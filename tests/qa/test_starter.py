@@ -120,3 +120,17 @@ def test_a_thing_named_after_an_entity_is_not_that_entity(ask_starter, question)
 
 def test_an_alias_does_not_swallow_a_class_and_a_predicate(ask_starter):
     assert "石英" in ask_starter("哪些矿物的硬度是7").values
+
+
+@pytest.mark.parametrize(
+    ("question", "value"),
+    [("哪些矿物的密度大于7", "方铅矿"), ("硬度最小的矿物是什么", "滑石"), ("比刚玉硬度大的矿物有哪些", "金刚石")],
+)
+def test_a_measure_that_is_an_entity_too_still_measures(ask_starter, question, value):
+    assert value in ask_starter(question).values
+
+
+def test_such_a_measure_alone_is_the_entity_or_a_follow_up(ask_starter):
+    context = ask_starter("石英的颜色").context
+    assert ask_starter("硬度是多少", context).values == ["7"]
+    assert ask_starter("硬度是什么", context).values == stored("硬度", "定义")

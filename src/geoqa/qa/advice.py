@@ -31,8 +31,15 @@ def advise(
         if meanings.predicates and start > 1 and text[start - 2 : start] in WORDS["mean"]
     } | dict(found)
     known = {bounds: meanings for bounds, meanings in found.items() if meanings and bounds[1] - bounds[0] > 1}
-    for start, end in longest_matches(known):
-        chart.favour(start, end, MARKED if known[start, end].quantity and end - start > 3 else KNOWN)
+    numbers = [
+        (a, b) for (a, b), each in known.items() if each.quantity and b - a > (2 if text[b - 1].isdigit() else 3)
+    ]
+    for start, end in numbers:
+        chart.favour(start, end, MARKED)
+    # A value with 的 in it is a phrase, which a question may well have by accident.
+    phrases = {(a, b) for (a, b), each in known.items() if "的" in text[a:b] and not (each.names or each.aliased)}
+    for start, end in set(longest_matches(known.keys() - phrases)).difference(numbers):
+        chart.favour(start, end, KNOWN)
     for particle in re.finditer("(?<=.)的(?=.)", text):  # seldom inside a name that the graph lacks
         if not any(start < particle.start() < end for start, end in known):
             chart.favour(particle.start() - 1, particle.end() + 1, -MARKED)

@@ -15,7 +15,7 @@ from geoqa.qa.beam import Found
 from geoqa.qa.knowledge import Knowledge, bare
 from geoqa.qa.parse import Parse
 from geoqa.qa.reading import Outcome, Refusal
-from geoqa.qa.words import WORDS
+from geoqa.qa.words import WORDS, asks
 
 REMEMBERED = 8
 _PRONOUNS = ("one", "person", "several", "former", "latter", "demonstrative")
@@ -69,6 +69,9 @@ def rewrites(alone: Found, context: Context, knowledge: Knowledge) -> Iterator[R
         return
     things = [each for each in parse.mentions if each.is_thing]
     brief = len(parse.mentions) == 1 and (parse.labels["same"] > 0.4 or text.rstrip("?呢") == parse.mentions[0].text)
+    doubled = len(parse.mentions) == len(things) == 1 and _may_be_predicate(things[0].text, context, knowledge)
+    if doubled and not brief and asks(text, "number", "whether") and not content(parse.sides(things)):  # 硬度是多少
+        yield _about("", context.subjects, "的" * (things[0].start == 0) + parse.question.original, tentative=True)
     if (
         linking.joined(parse, things)
         and text.endswith(("呢", "呢?"))

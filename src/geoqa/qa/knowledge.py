@@ -168,6 +168,8 @@ class Knowledge:
         self._incoming = [index.incoming for index in self._indexes]
         self._parents = [index.parents for index in self._indexes]
         self.predicates = list(dict.fromkeys(name for index in self._indexes for name in index.predicates))
+        self._by_head = _spellings((bare(name)[-2:], name) for name in self.predicates)
+        self._measures_ending = lru_cache(maxsize=1 << 14)(self._measures_ending_in)
         self.ancestors = lru_cache(maxsize=1 << 15)(self._ancestors)
         self.places = lru_cache(maxsize=1 << 14)(self._places)
         self.onward = lru_cache(maxsize=1024)(self._onward)
@@ -196,6 +198,8 @@ class Knowledge:
                 meanings.aliased += self.spelt(fold(term), "names")
                 meanings.predicates += self.spelt(fold(term), "predicates")
         for (start, end), meanings in list(found.items()):
+            if end - start > 1 and (meanings.names or meanings.aliased) and not meanings.predicates:
+                meanings.predicates += self._measures_ending(text[start:end])
             for name in (meanings.names or meanings.aliased) if start > 1 else ():
                 if (first := self._place_before(text, start, name)) < start and not found[first, end].names:
                     found[first, end].aliased.append(name)
@@ -204,6 +208,12 @@ class Knowledge:
         for start, end, _ in substrings.found_in(shipped_vectors().words):
             found[start, end].common = True
         return dict(found)
+
+    def _measures_ending_in(self, word: str) -> list[str]:
+        """硬度 names an entity, and is also short for 莫氏硬度."""
+        return [
+            each for each in self._by_head.get(word[-2:], ()) if bare(each).endswith(word) and self.quantities(each)
+        ]
 
     def _place_before(self, text: str, start: int, name: str) -> int:
         """Where the places begin that stand before a name and contain it: 安徽黄山 is 黄山, and 河南黄山 is not."""

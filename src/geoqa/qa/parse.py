@@ -97,10 +97,11 @@ class Parser:
         named = longest_matches(bounds for bounds, each in found.items() if each.names or each.aliased or each.terms)
         advise(chart, question, found, named, knowledge)
         segmentations = chart.n_best(BEAM, MARGIN)
+        alone = {bounds for each in segmentations[:1] for bounds in each.spans if len(each.spans) == 1}
         options = {
             bounds: [
                 (share, link(question, bounds, type_, found.get(bounds, Meanings()), knowledge, pinned))
-                for share, type_ in self._types(chart, bounds, found.get(bounds, Meanings()))
+                for share, type_ in self._types(chart, bounds, found.get(bounds, Meanings()), alone=bounds in alone)
             ]
             for bounds in {bounds for each in segmentations for bounds in each.spans}
         }
@@ -131,7 +132,7 @@ class Parser:
             for weight, (_, mentions), each in zip(weights, taggings, scores, strict=True)
         ]
 
-    def _types(self, chart: Chart, bounds: Bounds, meanings: Meanings) -> list[tuple[float, str]]:
+    def _types(self, chart: Chart, bounds: Bounds, meanings: Meanings, *, alone: bool) -> list[tuple[float, str]]:
         """A span as a thing, a predicate or a value: the tagger's odds, lowered where the lexicon disagrees."""
         shares = dict(zip(self._tagger.types, chart.types(*bounds), strict=True))
         # A user's tagger may have no tag for predicates or values; the lexicon alone then tells.
@@ -150,6 +151,8 @@ class Parser:
             thing *= 0.2
         elif is_thing and not meanings.predicates:
             predicate *= 0.3
+        if alone and is_thing:  # in 硬度是什么 there is nothing that it could be said of
+            thing += 4 * predicate
         total = thing + predicate + value
         odds = [(thing / total, type_), (predicate / total, PREDICATE), (value / total, VALUE)]
         return [option for option in odds if option[0] >= FAINT]
