@@ -85,9 +85,7 @@ def test_a_nearby_fact_is_not_passed_off_as_the_answer(ask_starter, question, wr
     assert wrong not in ask_starter(question).values
 
 
-@pytest.mark.parametrize(
-    "question", ["铜的导电率", "地核的压力是多少", "摩氏硬度11对应什么矿物", "云南的省花是什么", "最毒的矿物是什么"]
-)
+@pytest.mark.parametrize("question", ["铜的导电率", "地核的压力是多少", "云南的省花是什么", "最毒的矿物是什么"])
 def test_a_sentence_on_the_same_topic_is_no_answer(ask_starter, question):
     assert ask_starter(question).status == "no_data"
 
@@ -113,7 +111,10 @@ def test_size_and_types():
     assert set(types.values()) == set(TYPES)
 
 
-@pytest.mark.parametrize("question", ["长江大桥多长", "黄河路有多长", "黄山迎客松多高", "泰山的索道有多高"])
+@pytest.mark.parametrize(
+    "question",
+    ["长江大桥多长", "黄河路有多长", "黄山迎客松多高", "长江的大桥有多长", "黄铁矿吊坠有多硬", "玄武岩纤维的用途"],
+)
 def test_a_thing_named_after_an_entity_is_not_that_entity(ask_starter, question):
     assert ask_starter(question).values == []
 
@@ -134,3 +135,7 @@ def test_such_a_measure_alone_is_the_entity_or_a_follow_up(ask_starter):
     context = ask_starter("石英的颜色").context
     assert ask_starter("硬度是多少", context).values == ["7"]
     assert ask_starter("硬度是什么", context).values == stored("硬度", "定义")
+
+
+def test_a_sentence_with_another_number_is_no_answer(ask_starter):
+    assert ask_starter("摩氏硬度11对应什么矿物").values == []

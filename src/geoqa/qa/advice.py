@@ -56,7 +56,7 @@ def advise(
         if after == middle and end - after == 2 and (start, middle + 1) not in known:  # 黄河流入 is not 黄河流, 入
             chart.discourage(start, middle + 1, MARKED)
         spaced = question.origins[after] - question.origins[middle - 1] > 1 + after - middle
-        apart = spaced or text[middle:after] == "的" or text[start:middle] in WORDS["home"]
+        apart = spaced or text[middle:after] in ("的", "中", "里") or text[start:middle] in WORDS["home"]
         # 石英砂岩 may be a thing that the graph lacks; 石英 砂岩 and 石英硬度 are not.
         if right and (apart or (after == middle and (left.predicates or right.predicates))):
             chart.discourage(start, end, APART)

@@ -66,8 +66,9 @@ class Answerer:
     async def _run(self, found: Found, tools: Tools) -> tuple[Found, Outcome]:
         """Where the operators find no fact, or doubt it, the graph's prose may still say it."""
         outcome = await found.reading.run(tools)
-        if leaves_open(found, outcome) and (passage := self.reader.judge.best(found.parse, tools)):
-            return passage, await passage.reading.run(tools)
+        for parse in filter(None, (found.parse, found.description)) if leaves_open(found, outcome) else ():
+            if passage := self.reader.judge.best(parse, tools):
+                return passage, await passage.reading.run(tools)
         return found, outcome
 
     async def _follow_up(self, as_sent: Found, context: Context | None, tools: Tools) -> tuple[Found, Outcome] | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from geoqa.core import limits
-from geoqa.intent.labels import LABELS, OUT_OF_SCOPE, intent_of
+from geoqa.intent.labels import LABELS, MISREAD, OUT_OF_SCOPE, intent_of
 from geoqa.qa.operators import OPERATORS
 from geoqa.qa.parse import Parse
 from geoqa.qa.reading import Operator, Reading, Refusal, Tools, UnreadableError
@@ -13,6 +13,7 @@ from geoqa.qa.scope import out_of_scope, refusal_for
 from geoqa.qa.wording import say
 
 THRESHOLD = 0.4  # the weight that a reading needs; chosen on the development questions
+NAMESAKE = 2.5  # an answer about 黄河 must outweigh one about 黄河鲤鱼 by this much
 FAINT = 0.03
 _HEARERS = {label: [each for each in OPERATORS if label in each.hears] for label in LABELS}
 
@@ -22,6 +23,7 @@ class Found:
     reading: Reading
     weight: float
     parse: Parse
+    description: Parse | None = None  # beside a refusal: another tagging, by which the question describes a thing
 
 
 def search(parses: Sequence[Parse], tools: Tools) -> Found:
@@ -59,14 +61,27 @@ def search(parses: Sequence[Parse], tools: Tools) -> Found:
     answer = next((reading for reading in ranked if not isinstance(reading, Refusal)), None)
     # Taggings that find another name than the answer's outvote it: a part of a name is not the name.
     doubt = sum(weights[each] for each in refusals if each.status in ("unknown_entity", "ambiguous"))
-    if answer and weights[answer] >= max(THRESHOLD, doubt):
+    if answer and weights[answer] >= max(THRESHOLD, doubt, NAMESAKE * _longer_names(best_parse[answer], parses)):
         return Found(answer, min(weights[answer], 1.0), best_parse[answer])
-    refusal = refusals[0]
+    # If that is what held the answer back, the longer name is what is missing.
+    outvoted = answer and weights[answer] >= THRESHOLD
+    refusal = next((each for each in refusals if outvoted and each.status == "unknown_entity"), refusals[0])
     parse = best_parse[refusal] if weights[refusal] >= FAINT else parses[0]
     reasoned = refusal_for(refusal if weights[refusal] >= FAINT else None, parse, tools)
     label = max(parse.labels, key=parse.labels.__getitem__)
     intent = None if reasoned.status == OUT_OF_SCOPE else intent_of(label)
-    return Found(replace(reasoned, intent=intent), min(weights[refusal], 1.0), parse)
+    descriptions = (each for each in parses if each is not parse and each.weight * each.labels["describe"] > 0.1)
+    return Found(replace(reasoned, intent=intent), min(weights[refusal], 1.0), parse, next(descriptions, None))
+
+
+def _longer_names(chosen: Parse, parses: Sequence[Parse]) -> float:
+    """The weight of the view that a subject of the chosen parse only begins a name, which the graph lacks."""
+    ends = {each.start: each.end for each in chosen.playing("subject")}
+    return chosen.weight * chosen.labels[MISREAD] + sum(
+        parse.weight
+        for parse in parses
+        if any(not each.names and each.end > ends.get(each.start, each.end) for each in parse.playing("subject"))
+    )
 
 
 def _hearing(parse: Parse) -> Iterable[tuple[Operator, float]]:

@@ -1,12 +1,9 @@
 """Turning a parse's mentions into the graph's entities, for the operators."""
 
-import re
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 from geoqa.core.text import fold
-from geoqa.intent.content import blanked, content
-from geoqa.intent.vectors import shipped_vectors
 from geoqa.kg.model import IS_A
 from geoqa.ner.lexicon import PREDICATE
 from geoqa.qa.knowledge import RESERVED, Knowledge, bare
@@ -15,8 +12,6 @@ from geoqa.qa.parse import Parse
 from geoqa.qa.reading import Refusal, UnreadableError
 from geoqa.qa.wording import listed, say
 from geoqa.qa.words import WORDS
-
-_LONGER_NAME = re.compile(say("pattern:longer_name", ends="|".join(sorted(WORDS["name_ends"]))))
 
 
 def entity(mention: Mention, knowledge: Knowledge) -> str:
@@ -81,7 +76,7 @@ def coverage(
 
     `aside` is what a name leaves that plays no role in the question.
     """
-    left = 0.2 if any(_runs_on(each, parse, predicates, knowledge) for each in used if each.names) else 1.0
+    left = 1.0
     for mention in parse.mentions:
         if (
             mention in used
@@ -103,22 +98,6 @@ def coverage(
         else:
             left *= aside if role == "none" else 0.25
     return left
-
-
-def _runs_on(mention: Mention, parse: Parse, predicates: Sequence[str], knowledge: Knowledge) -> bool:
-    """Whether the name goes on into that of another thing, which no span or predicate accounts for."""
-    match = _LONGER_NAME.match(parse.text, mention.end) if mention.is_thing else None
-    if not match or "".join(content(match[1])) != match[1] or parse.role(mention) != "subject":
-        return False
-    ending = match[1][-1]
-    spanned = any(each.known and each.start < match.end() <= each.end for each in parse.mentions)
-    within_word = parse.text[match.end() - 1 : match.end() + 1] in shipped_vectors().words
-    return not (
-        spanned
-        or (within_word and not blanked(parse.text)[match.end() :].startswith(" "))
-        or ending in "".join(predicates)
-        or resembles(mention.names[0], ending, knowledge)
-    )
 
 
 def _may_contain(place: str, name: str, knowledge: Knowledge) -> bool:

@@ -18,11 +18,12 @@ from geoqa.core.models import Floats, Model
 from geoqa.core.quantity import parse_quantity
 from geoqa.core.text import fold
 from geoqa.intent.content import blanked, content
-from geoqa.intent.labels import OUT_OF_SCOPE
+from geoqa.intent.labels import MISREAD, OUT_OF_SCOPE
 from geoqa.intent.vectors import shipped_vectors
 from geoqa.kg.model import DEFINITION
 from geoqa.qa import linking
 from geoqa.qa.beam import Found
+from geoqa.qa.knowledge import Knowledge
 from geoqa.qa.mentions import Mention
 from geoqa.qa.operators.attribute import Attribute
 from geoqa.qa.operators.entity import Ancestry, Link
@@ -70,7 +71,8 @@ def candidates(parse: Parse, tools: Tools) -> tuple[list[Passage], Floats]:
     judged: list[tuple[Passage, list[float]]] = []
     closed = asks(parse.text, "whether") and not asks(parse.text, "what", *_ASKED)
     bounded = any((each := parse_quantity(m.text)) and each.high - each.low == inf for m in parse.playing("value"))
-    if not closed and not bounded and sum(parse.labels[label] for label in _HEARD) > 0.4:
+    heard = parse.labels[MISREAD] < 0.3 and sum(parse.labels[label] for label in _HEARD) > 0.4
+    if heard and not closed and not bounded:
         named = [mention for mention in parse.mentions if len(mention.names) == 1 and mention.is_thing]
         subjects = sorted(named, key=lambda mention: parse.role(mention) != "subject")[:2]
         for subject in (None, *subjects):
@@ -100,6 +102,11 @@ def _tells(text: str, kind: str) -> bool:
 
 def _names(text: str, mention: Mention) -> bool:
     return mention.text in text or any(fold(name) in text for name in mention.names)
+
+
+def _begun_with(text: str, knowledge: Knowledge) -> list[str]:
+    """What is said of 玄武岩 is no answer about 玄武岩纤维."""
+    return [name for end in range(2, len(text)) for name in knowledge.spelt(text[:end], "names")]
 
 
 def _vectors(words: Sequence[str]) -> Floats:
@@ -178,12 +185,15 @@ class _Search:
             named = {name for mention in self._others for name in mention.names}
             near = np.flatnonzero(shares >= max(FAINT, shares.max(initial=0) - 0.3))
             rows = near[np.argsort(-shares[near], kind="stable")[: 8 * CANDIDATES]].tolist()
+            named |= {name for each in self._topics for name in _begun_with(each.text, self._knowledge)}
             rows = [row for row in rows if index.passages[row][0] not in named]
             rows.sort(key=lambda row: -shares[row] - 0.2 * self._fits(index.passages[row][0]))
-        return list(islice((row for row in rows if self._admits(_sentence(*index.passages[row]))), CANDIDATES))
+        return list(islice((row for row in rows if self._admits(*index.passages[row])), CANDIDATES))
 
-    def _admits(self, sentence: _Sentence) -> bool:
-        text = sentence.text
+    def _admits(self, name: str, predicate: str, stored: str) -> bool:
+        if stored in self._knowledge.quantities(predicate):  # 约6300 km is no sentence, and the operators have read it
+            return False
+        text = (sentence := _sentence(name, predicate, stored)).text
         if not all(_names(text, each) for each in self._topics) or not self._numbers <= set(_NUMBER.findall(text)):
             return False
         if not self._subject and not any(first + second in sentence.body for first, second in pairwise(self._text)):
@@ -193,12 +203,12 @@ class _Search:
         if not (scopes := _SCOPE.findall(text)):
             return False
         # The highest peak of one range is not the highest peak.
-        knowledge, asked = self._knowledge, {name for each in self._parse.mentions for name in each.names}
+        knowledge, asked = self._knowledge, {each for mention in self._parse.mentions for each in mention.names}
         return not any(
-            name not in asked and fold(name) not in WORDS["everywhere"] and knowledge.is_place(name)
+            place not in asked and fold(place) not in WORDS["everywhere"] and knowledge.is_place(place)
             for scope in scopes
             for meanings in knowledge.scan(scope).values()
-            for name in meanings.names
+            for place in meanings.names
         )
 
     def _tells_enough(self, sentence: _Sentence, odds: float) -> bool:

@@ -21,6 +21,7 @@ from geoqa.qa.words import WORDS, asks
 MOST_CLIMBED = 5
 SURE = 0.85  # a predicate this likely needs no rival looked for
 CLOSE = 1.5  # log-odds within which a second predicate is worth stating too
+AGAINST = 3.0  # log-odds that one word must cost a predicate to count against it
 _INTENTS: dict[tuple[str, ...], str] = {(DEFINITION,): "definition", (IS_A,): "type"}
 
 
@@ -146,6 +147,8 @@ def _plan_for(mentions: Sequence[Mention], parse: Parse, tools: Tools) -> Plans:
     if not said and asks(question, "where", "who") and not asks(question, "when", "number"):  # a date is no answer
         ranked = list(dropwhile(lambda choice: choice.odds > -3 and knowledge.is_temporal(choice.predicate), ranked))
     share = ranked[0].share if ranked else 0.0
+    if ranked and _is_of_something_else(question, ranked[0], tools):
+        share *= 0.3
     if ranked:
         also = [each.predicate for each in ranked[1:2] if each.odds > max(0, ranked[0].odds - CLOSE)]
         yield offer(ranked[:1], share * _left_at_one_hop(mentions[-1], ranked[0], parse, tools), also=also)
@@ -159,6 +162,16 @@ def _plan_for(mentions: Sequence[Mention], parse: Parse, tools: Tools) -> Plans:
     if share < SURE and (part := _part_named(mentions[0], names[0], parse, knowledge)):
         yield 0.7 * (1 - share), Attribute((part,), (DEFINITION,), "definition")
     yield missing(share, said[0] if len(said) == 1 else None)
+
+
+def _is_of_something_else(question: str, choice: Choice, tools: Tools) -> bool:
+    """Whether the word after the subject speaks against the predicate, as in 长江的大桥有多长."""
+    before, _, after = question.partition(THING)
+    word = next((each for each in content(after) if len(each) > 1), "")
+    gap, _, rest = after.partition(word) if word else ("", "", "")
+    if not word or len(gap) > 2 or choice.odds > AGAINST:
+        return False
+    return tools.chooser.rank(before + THING + rest, [choice.predicate])[0].odds > choice.odds + AGAINST
 
 
 def _left_at_one_hop(subject: Mention, choice: Choice, parse: Parse, tools: Tools) -> float:
