@@ -103,7 +103,7 @@ class Neo4jServer:
             try:
                 run_cypher(self.address, "MATCH (n:Absent) RETURN n")
                 return
-            except (neo4j.exceptions.DriverError, neo4j.exceptions.Neo4jError):
+            except neo4j.exceptions.DriverError, neo4j.exceptions.Neo4jError:
                 if self._process.poll() is not None or time.monotonic() > deadline:
                     self.kill()
                     raise RuntimeError(f"Neo4j did not start:\n{self._log()}") from None

@@ -89,7 +89,7 @@ def import_files(
         skip_bad_rows=skip_bad_rows,
     )
 
-    def show(report: "Report") -> None:
+    def show(report: Report) -> None:
         terminal.show(asdict(report) if as_json else terminal.report_lines(report))
 
     with _store() as store:
@@ -276,18 +276,18 @@ def list_facts(as_json: AsJson = False) -> None:
     terminal.show(asdict(changes) if as_json else terminal.change_lines(changes))
 
 
-def _store() -> "closing[Store]":
+def _store() -> closing[Store]:
     from geoqa.app.settings import Settings
 
     return closing(Settings().open_store())
 
 
-def _announced(name: str) -> "AbstractContextManager[Progress]":
+def _announced(name: str) -> AbstractContextManager[Progress]:
     from geoqa.app.settings import Settings
     from geoqa.kg.loads import announced
 
     return announced(Settings().data_dir, name, terminal.progress)
 
 
-def _kind(dictionary: bool) -> "Kind":
+def _kind(dictionary: bool) -> Kind:
     return "dictionary" if dictionary else "source"

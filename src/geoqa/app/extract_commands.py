@@ -191,7 +191,7 @@ def _lines(candidates: Iterable[Candidate]) -> Iterator[str]:
         yield "No candidates."
 
 
-def _desk() -> "AbstractContextManager[Desk]":
+def _desk() -> AbstractContextManager[Desk]:
     from geoqa.app.settings import Settings
     from geoqa.extract.desk import open_desk
 

@@ -62,7 +62,7 @@ def serve(host: str, port: int, workers: int) -> None:
             raise InvalidInputError(failure.read_text("utf-8"))
 
 
-def worker() -> "ASGIApp":
+def worker() -> ASGIApp:
     """One of several that cannot start leaves the reason for the parent, and waits to be stopped with the others.
 
     Were it to exit, uvicorn might wait out all of `_SILENT_SECONDS` for its answer to a health check.

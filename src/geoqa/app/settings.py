@@ -78,7 +78,7 @@ class Settings(BaseSettings):
     def secrets(self) -> list[str]:
         return [value.get_secret_value().strip() for _, value in self if isinstance(value, SecretStr)]
 
-    def neo4j_address(self) -> "Neo4jAddress | None":
+    def neo4j_address(self) -> Neo4jAddress | None:
         from geoqa.kg.engine import Neo4jAddress
 
         if self.neo4j_uri is None:
@@ -86,7 +86,7 @@ class Settings(BaseSettings):
         password = self.neo4j_password.get_secret_value() if self.neo4j_password else None
         return Neo4jAddress(self.neo4j_uri, self.neo4j_user, password, self.neo4j_database)
 
-    def open_store(self, *, starter: bool = True) -> "Store":
+    def open_store(self, *, starter: bool = True) -> Store:
         from geoqa.kg.store import open_store
 
         return open_store(self.data_dir, self.neo4j_address(), starter=starter)

@@ -70,7 +70,7 @@ def write_file(path: Path | None, write: Callable[[IO[bytes]], None]) -> None:
         raise InvalidInputError(f"{path or 'The output'} cannot be written: {error.strerror}.") from error
 
 
-def report_lines(report: "Report") -> Iterator[str]:
+def report_lines(report: Report) -> Iterator[str]:
     what = f"facts on {report.entities:,} entities" if report.kind == "source" else "terms"
     yield f"{report.kind} {report.name}: {report.added:,} {what}, {report.merged:,} merged, {report.skipped:,} skipped"
     for file in report.files:
@@ -103,7 +103,7 @@ def report_lines(report: "Report") -> Iterator[str]:
         yield f"  It replaced a version with {report.replaced:,}. To undo: geoqa restore{flag} {report.name}"
 
 
-def listing_lines(sources: Sequence["Listing"], dictionaries: Sequence["Listing"]) -> Iterator[str]:
+def listing_lines(sources: Sequence[Listing], dictionaries: Sequence[Listing]) -> Iterator[str]:
     for kind, unit, listings in ("source", "facts", sources), ("dictionary", "terms", dictionaries):
         for item in listings:
             flags = {
@@ -118,13 +118,13 @@ def listing_lines(sources: Sequence["Listing"], dictionaries: Sequence["Listing"
             )
 
 
-def finding_lines(findings: Mapping[str, Sequence["Finding"]]) -> Iterator[str]:
+def finding_lines(findings: Mapping[str, Sequence[Finding]]) -> Iterator[str]:
     for name, found in findings.items():
         yield from (f"{name}: {'error' if f.error else 'note'}: {f.kind}: {f.subject}: {f.detail}" for f in found)
         counts = Counter(finding.kind for finding in found)
         yield f"{name}: " + (", ".join(f"{count} × {kind}" for kind, count in counts.items()) or "nothing found")
 
 
-def change_lines(changes: "Changes") -> Iterator[str]:
+def change_lines(changes: Changes) -> Iterator[str]:
     for verb, facts in ("withdrawn", changes.withdrawn), ("added", changes.added):
         yield from (f"{verb}: {fact.subject} | {fact.predicate} | {fact.object}  ({fact.source})" for fact in facts)

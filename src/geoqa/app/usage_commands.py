@@ -170,7 +170,7 @@ def train_corrections(
     terminal.show(asdict(comparison) | {"out": str(out.resolve())} if as_json else _verdict(comparison, out))
 
 
-def _verdict(comparison: "Comparison", out: Path) -> Iterator[str]:
+def _verdict(comparison: Comparison, out: Path) -> Iterator[str]:
     yield f"{'accuracy on':<24} {'examples':>8} {'served':>7} {'new':>7}"
     for name, row in (
         ("corrections, trained on", comparison.trained_corrections),
@@ -188,7 +188,7 @@ def _table(heading: str, lines: list[str], empty: str) -> Iterator[str]:
     return iter([heading, *lines] if lines else [empty])
 
 
-def _open() -> tuple["Settings", "Usage"]:
+def _open() -> tuple[Settings, Usage]:
     from geoqa.app.settings import Settings
     from geoqa.qa.reader import Reader
     from geoqa.usage.desk import Usage

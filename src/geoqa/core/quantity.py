@@ -61,7 +61,7 @@ class Quantity:
     unit: float = 1.0
     open: bool = False  # the finite end of 大于7 is not part of it
 
-    def measured_like(self, other: "Quantity") -> "Quantity | None":
+    def measured_like(self, other: Quantity) -> Quantity | None:
         """This in the other's dimension: a bare number takes the other's unit. None if they cannot be compared."""
         if self.dimension == other.dimension:
             return self
@@ -70,16 +70,16 @@ class Quantity:
         loose = {self.dimension, other.dimension}
         return self if loose in ({"angle", "temperature"}, {"grade", BARE}, {"pieces", BARE}) else None
 
-    def overlaps(self, other: "Quantity") -> bool:
+    def overlaps(self, other: Quantity) -> bool:
         if self.open or other.open:
             return self.low < other.high and other.low < self.high
         return self.low <= other.high and other.low <= self.high
 
-    def covers(self, other: "Quantity") -> bool:
+    def covers(self, other: Quantity) -> bool:
         edge = (self.low == other.low != -inf) or (self.high == other.high != inf)
         return self.low <= other.low and other.high <= self.high and not (edge and self.open and not other.open)
 
-    def admits(self, stored: "Quantity") -> bool | None:
+    def admits(self, stored: Quantity) -> bool | None:
         """Whether a stored quantity meets this condition. None where it may or may not, or is of another kind."""
         asked = self.measured_like(stored)
         if asked is None:

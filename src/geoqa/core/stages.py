@@ -3,7 +3,7 @@
 from contextvars import ContextVar
 from time import perf_counter
 
-_current: ContextVar["Timer | None"] = ContextVar("stages", default=None)
+_current: ContextVar[Timer | None] = ContextVar("stages", default=None)
 
 
 class Timer:

@@ -49,7 +49,7 @@ class Folded:
     origins: tuple[int, ...]
 
     @classmethod
-    def of(cls, original: str) -> "Folded":
+    def of(cls, original: str) -> Folded:
         origins = tuple(index for index, char in enumerate(original) for _ in _FOLDING[ord(char)])
         return cls(original, fold(original), origins)
 

@@ -38,7 +38,7 @@ class Infobox:
     predicates: Sequence[str]
 
     @classmethod
-    def load(cls, folder: Path = SHIPPED) -> "Infobox":
+    def load(cls, folder: Path = SHIPPED) -> Infobox:
         encoder = Model(folder, ENCODER)
         return cls(encoder.run, Model(folder, DECODER).run, encoder.alphabet, encoder.card["predicates"])
 

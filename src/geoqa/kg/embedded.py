@@ -67,7 +67,7 @@ class EmbeddedEngine:
             return {path.name.partition(".")[0] for path in self._versions.iterdir()}
 
     @contextmanager
-    def writer(self) -> Iterator["EmbeddedEngine"]:
+    def writer(self) -> Iterator[EmbeddedEngine]:
         with _disk(self._root), self._lock():
             self._versions.mkdir(parents=True, exist_ok=True)
             try:
@@ -84,7 +84,7 @@ class EmbeddedEngine:
     def commit(self, manifest: Manifest) -> None:
         _write_whole(self._manifest, manifest.dumps().encode())
 
-    def view(self, manifest: Manifest) -> "EmbeddedView":
+    def view(self, manifest: Manifest) -> EmbeddedView:
         stamp = _stamp(self._manifest)
         if self.manifest().generation != manifest.generation:
             raise StaleCatalogError
@@ -98,7 +98,7 @@ class EmbeddedEngine:
     def database(self, version: str) -> Database:
         try:
             return self.databases.open(self.database_path(version))
-        except (OSError, RuntimeError):  # swept since the question began, or damaged
+        except OSError, RuntimeError:  # swept since the question began, or damaged
             self._checked.discard(version)
             raise StaleCatalogError from None
 

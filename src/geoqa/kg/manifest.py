@@ -96,7 +96,7 @@ class Manifest:
         return json.dumps({"format": stored.FORMAT, **asdict(self)}, ensure_ascii=False)
 
     @classmethod
-    def loads(cls, text: str | bytes) -> "Manifest":
+    def loads(cls, text: str | bytes) -> Manifest:
         with stored.readable("the manifest"):
             document = json.loads(text)
             stored.check_format(document)

@@ -55,7 +55,7 @@ class Neo4jEngine:
         return {version for (version,) in self.run(cypher.VERSIONS)}
 
     @contextmanager
-    def writer(self) -> Iterator["Neo4jWriter"]:
+    def writer(self) -> Iterator[Neo4jWriter]:
         try:
             with self._lock() as lock:
                 yield Neo4jWriter(self, lock)
@@ -64,7 +64,7 @@ class Neo4jEngine:
                 self._view.current = False
             self._sweep()
 
-    def view(self, manifest: Manifest) -> "Neo4jView":
+    def view(self, manifest: Manifest) -> Neo4jView:
         if self._view is None:
             # A cold server can take longer to plan its first query than a question may wait.
             for filtered in True, False:
@@ -97,7 +97,7 @@ class Neo4jEngine:
             async with asyncio.timeout(limits.QUERY_SECONDS):
                 try:
                     return await self._fetch(self._async[1], query)
-                except (ServiceUnavailable, SessionExpired):  # a pooled connection from before a restart
+                except ServiceUnavailable, SessionExpired:  # a pooled connection from before a restart
                     return await self._fetch(self._async[1], query)
 
     async def _fetch(self, driver: neo4j.AsyncDriver, query: Query) -> Sequence[Any]:

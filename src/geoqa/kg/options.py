@@ -56,7 +56,7 @@ class ReadOptions:
         if self.encoding is not None:
             try:
                 "".encode(codecs.lookup(self.encoding).name)
-            except (LookupError, ValueError):
+            except LookupError, ValueError:
                 raise InvalidInputError(f"{self.encoding!r} is not a text encoding. Try utf-8 or gb18030.") from None
 
 

@@ -38,7 +38,7 @@ class FactTable:
         """The entities that some fact names. A file of nodes can declare others."""
         return {*self.subjects, *compress(self.objects, self.relations)}
 
-    def without(self, triples: Collection[Triple]) -> "FactTable":
+    def without(self, triples: Collection[Triple]) -> FactTable:
         """The table less these facts, and less the entities that only they named."""
         if not triples:
             return self

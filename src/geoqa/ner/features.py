@@ -63,7 +63,7 @@ class Features:
         return {name: alphabet.tokens for name, alphabet in alphabets.items()} | {"joiner": self.joiner}
 
     @classmethod
-    def from_card(cls, card: Mapping[str, Any]) -> "Features":
+    def from_card(cls, card: Mapping[str, Any]) -> Features:
         return cls(Alphabet(card["grams"]), Alphabet(card["letters"]), Alphabet(card["words"]), card["joiner"])
 
 

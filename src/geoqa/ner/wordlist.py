@@ -56,7 +56,7 @@ class WordList:
         return [[sorted(entry.kinds), entry.cost, "\n".join(words)] for entry, words in groups.items()]
 
     @classmethod
-    def from_card(cls, groups: Sequence[Any], joiner: str) -> "WordList":
+    def from_card(cls, groups: Sequence[Any], joiner: str) -> WordList:
         entries: dict[str, Entry] = {}
         for kinds, cost, words in groups:
             entries |= dict.fromkeys(words.split("\n"), Entry(frozenset(kinds), cost))

@@ -28,7 +28,7 @@ class Tools:
     graph: Graph
     knowledge: Knowledge
     chooser: PredicateChooser
-    read: Callable[[str, Mapping[str, str]], "Reading"]  # the best reading of another question, with pinned names
+    read: Callable[[str, Mapping[str, str]], Reading]  # the best reading of another question, with pinned names
 
 
 @dataclass(frozen=True)

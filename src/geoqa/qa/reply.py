@@ -15,7 +15,7 @@ from geoqa.qa.suggestions import suggest
 from geoqa.qa.wording import say
 
 # Platt scaling of the beam's weight, (slope, intercept), fitted by benchmarks/answers.py.
-ANSWER_SCALE, REFUSAL_SCALE = (0.96, 0.52), (0.77, 0.04)
+ANSWER_SCALE, REFUSAL_SCALE = (0.97, 0.56), (0.91, -0.09)
 
 
 @dataclass(frozen=True, slots=True)

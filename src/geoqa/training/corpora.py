@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from geoqa.core.errors import InvalidInputError
 from geoqa.core.text import fold
@@ -21,7 +21,6 @@ from geoqa.ner.tagger import Span
 
 logger = logging.getLogger(__name__)
 
-T = TypeVar("T")
 
 SENTENCE_TOKENS = 5_000  # and characters of a classified text
 TYPES, CLASSES = 200, 1_000
@@ -40,7 +39,7 @@ class Sentence:
     line: int = 0
     words: Sequence[Word] = ()  # its lattice
 
-    def in_characters(self) -> "Sentence":
+    def in_characters(self) -> Sentence:
         starts = [0, *accumulate(map(len, self.tokens))]
         spans = [Span(starts[span.start], starts[span.end], span.type) for span in self.spans]
         return replace(self, tokens="".join(self.tokens), spans=spans)
@@ -145,7 +144,7 @@ def _is_json(lines: Sequence[tuple[int, str]]) -> bool:
     return re.match(r'\s*(\{\s*"|\[\s*(\{|$))', lines[0][1]) is not None
 
 
-def _parsed(path: Path, lines: Sequence[tuple[int, str]], parse: Callable[[int, str], T]) -> list[T]:
+def _parsed[T](path: Path, lines: Sequence[tuple[int, str]], parse: Callable[[int, str], T]) -> list[T]:
     """All of the lines, or a refusal that names the bad ones."""
     parsed, faults = [], []
     for number, line in lines:
@@ -198,7 +197,7 @@ def _record(line: str) -> dict[str, Any]:
     try:
         record = json.loads(line)
         json.dumps(record, ensure_ascii=False).encode()  # an escaped lone surrogate could not be saved
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         record = None
     if not isinstance(record, dict):
         raise _BadLineError(f"expected one JSON object on each line, not {shown(line)}")

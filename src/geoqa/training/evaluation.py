@@ -18,7 +18,7 @@ from geoqa.ner.tagger import Span, Tagger
 from geoqa.qa.parse import Parser, masked
 from geoqa.training import corpora, metrics
 from geoqa.training.corpora import Sentence
-from geoqa.training.examples import Labelled, tagged
+from geoqa.training.examples import Labelled, labelled, tagged
 from geoqa.training.questions import Generator, Question, starter_knowledge
 
 GENERATED = 5_000
@@ -117,7 +117,11 @@ def as_labelled(rows: Sequence[tuple[str, str]], *, mask: bool, spaced: bool = F
 
 def classifier_scores(folder: Path | None, test: Path | None, plot: Path | None = None) -> dict[str, object]:
     """A folder with no classifier may hold a tagger that learnt intents too."""
-    rows = corpora.read_numbered_classified(test) if test else [(0, each.text, each.label) for each in _held_out()[2]]
+    if test:
+        rows = corpora.read_numbered_classified(test)
+    else:
+        _, rng, questions = _held_out()
+        rows = [(0, each.text, each.label) for each in questions]
     joint = folder and not (folder / "intent.onnx").exists() and (folder / "ner.onnx").exists() and Tagger(folder)
     if joint and joint.intents:
         shares = [joint.read(text.split() if joint.spaced else fold(text))[1] for _, text, _ in rows]
@@ -126,12 +130,11 @@ def classifier_scores(folder: Path | None, test: Path | None, plot: Path | None 
     pairs = [(label, metrics.likeliest(each)) for (*_, label), each in zip(rows, shares, strict=True)]
     extra = {}
     if set(shares[0]) == set(LABELS):  # the paper's task: a choice among the nine intents and out of scope
-        nine = [
-            (label, max((*INTENTS, OUT_OF_SCOPE), key=each.__getitem__))
-            for (*_, label), each in zip(rows, shares, strict=True)
-            if label in INTENTS
-        ]
-        extra = {"accuracy_nine_intents": metrics.accuracy(nine)}
+        extra = {"accuracy_nine_intents": _among_nine([label for label, _ in pairs], shares)}
+    if extra and not test:  # without the tagger's mistakes
+        model, masked_ = Classifier(folder or vectors.SHIPPED), [labelled(rng, each, False) for each in questions]
+        apart = [model.classify([each.question])[0].labels for each in masked_]
+        extra["accuracy_nine_intents_true_spans"] = _among_nine([each.label for each in masked_], apart)
     if plot:
         metrics.plot_confusions(pairs, plot)
     classes, wrong = metrics.scores_by_class(pairs), [at for at, (expected, got) in enumerate(pairs) if expected != got]
@@ -149,6 +152,11 @@ def classifier_scores(folder: Path | None, test: Path | None, plot: Path | None 
             for line, text, label in [rows[at]]
         ],
     }
+
+
+def _among_nine(labels: Sequence[str], shares: Sequence[dict[str, float]]) -> float:
+    found = (max((*INTENTS, OUT_OF_SCOPE), key=each.__getitem__) for each in shares)
+    return metrics.accuracy([pair for pair in zip(labels, found, strict=True) if pair[0] in INTENTS])
 
 
 def _classified(model: Classifier, rows: Sequence[tuple[str, str]]) -> Iterator[dict[str, float]]:

@@ -125,7 +125,7 @@ def _records(path: Path) -> Iterator[Passage]:
         try:
             if line.strip():
                 yield _passage(json.loads(line))
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        except ValueError, LookupError, TypeError, AttributeError, RecursionError:
             raise InvalidInputError(
                 f'{path.name}, line {number}: expected {{"text": ..., "facts": [[subject, predicate, object], ...]}} '
                 f'or {{"text": ..., "infobox": {{predicate: object}}}}, not {line[:40]!r}.'
@@ -160,6 +160,6 @@ def _table(path: Path) -> Iterator[Passage]:
         for row in filter(any, rows):
             text, subject, predicate, value = (row[column].strip() for column in columns)
             facts.setdefault(text, []).extend([(subject, predicate, value)] * (predicate not in ("", "None")))
-    except (csv.Error, IndexError):
+    except csv.Error, IndexError:
         raise InvalidInputError(f"{path.name}, line {rows.line_num}: the row does not match the header.") from None
     return (Passage(text, "", tuple(stated)) for text, stated in facts.items())

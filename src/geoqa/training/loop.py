@@ -7,7 +7,6 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryFile
-from typing import TypeVar
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -19,7 +18,6 @@ from geoqa.training.export import writing
 
 logger = logging.getLogger(__name__)
 
-T = TypeVar("T")
 
 SCORED_TOKENS = 4096  # in one batch
 
@@ -35,7 +33,7 @@ class Schedule:
     bfloat16: bool = False  # for matrix products, where the processor has it
 
 
-def fit(
+def fit[T](
     network: nn.Module,
     examples: Callable[[Random], Sequence[T]],
     size: Callable[[T], int],
@@ -70,7 +68,7 @@ def fit(
             optimiser.zero_grad()
             with _precision(schedule, device):
                 cost = loss(batch, done)
-            cost.backward()  # type: ignore[no-untyped-call]
+            cost.backward()
             nn.utils.clip_grad_norm_(trained, 5.0, foreach=True)
             optimiser.step()
         network.eval()
@@ -90,14 +88,14 @@ def _precision(schedule: Schedule, device: str) -> torch.autocast:
     return torch.autocast(device, torch.bfloat16, enabled=schedule.bfloat16 and native)
 
 
-def scoring_batches(examples: Sequence[T], size: Callable[[T], int]) -> Iterator[list[T]]:
+def scoring_batches[T](examples: Sequence[T], size: Callable[[T], int]) -> Iterator[list[T]]:
     rest, end = sorted(examples, key=size, reverse=True), 0
     while (start := end) < len(rest):
         end += max(SCORED_TOKENS // size(rest[start]), 1)
         yield rest[start:end]
 
 
-def _batches(examples: Sequence[T], size: Callable[[T], int], schedule: Schedule, rng: Random) -> list[list[T]]:
+def _batches[T](examples: Sequence[T], size: Callable[[T], int], schedule: Schedule, rng: Random) -> list[list[T]]:
     """Of about one length, so that little is padding; not exactly, so that labels stay mixed."""
     ordered = sorted(examples, key=lambda example: size(example) * rng.uniform(0.75, 1.25))
     batches: list[list[T]] = []

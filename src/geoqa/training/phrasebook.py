@@ -47,7 +47,7 @@ class Concept:
     values: list[str] = field(default_factory=list)
     near: list[str] = field(default_factory=list)  # predicates whose value would answer these questions too
     word: str = ""  # what fills {W} in a compound such as {W}时间
-    pattern: "Concept | None" = None  # and the compound itself
+    pattern: Concept | None = None  # and the compound itself
 
     @property
     def spellings(self) -> list[str]:
@@ -57,7 +57,7 @@ class Concept:
     def adjectives(self) -> list[str]:
         return self.more + self.less + self.earlier + self.later
 
-    def compound(self, word: str) -> "Concept":
+    def compound(self, word: str) -> Concept:
         lists = {
             key: [each.replace(BLANK, word) for each in texts]
             for key, texts in vars(self).items()

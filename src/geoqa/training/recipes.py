@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from random import Random
-from typing import TypeVar
 
 import torch
 
@@ -44,8 +43,6 @@ TAGGER, CLASSIFIER, MATCHER = (
 JUDGE = Schedule(20, batch=32, rate=1e-2, patience=30)
 WIDE_WEIGHTS = 1 << 20  # at most, for a corpus
 SIZES, CORPUS_SIZES = Sizes(), Sizes(96, 96, dropout=0.35, forget=0.15, split=0.3)
-
-T = TypeVar("T")
 
 
 def tagger(
@@ -133,7 +130,7 @@ def passage_judge(out: Path, epochs: int | None, seed: int) -> float:
     return train_judge(*asyncio.run(passage_examples(out, seed)), out / "passages", _adjusted(JUDGE, epochs, seed))
 
 
-def _generated(
+def _generated[T](
     example: Callable[[Generator, Random], T], dev: Path | None
 ) -> tuple[Callable[[Random], list[T]], list[T]]:
     if dev:
@@ -143,7 +140,7 @@ def _generated(
     return lambda rng: [example(training, rng) for _ in range(QUESTIONS)], [example(checking, rng) for _ in range(DEV)]
 
 
-def _split(examples: list[T], dev: list[T], train: Path, seed: int) -> tuple[list[T], list[T]]:
+def _split[T](examples: list[T], dev: list[T], train: Path, seed: int) -> tuple[list[T], list[T]]:
     if dev:
         return examples, dev
     if len(examples) < 10:

@@ -1,12 +1,11 @@
 """What a tagger knows before it is trained: general words, a user's dictionaries, and pretrained vectors."""
 
 import gzip
-import logging
 import zlib
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
-from importlib.util import find_spec
+from importlib.metadata import distribution
 from math import log
 from pathlib import Path
 
@@ -22,8 +21,6 @@ from geoqa.ner.features import key
 from geoqa.ner.lattice import COMMON
 from geoqa.ner.wordlist import Entry
 
-logger = logging.getLogger(__name__)
-
 VECTOR_LINE_BYTES = 64 * 1024
 VECTOR_WORDS = 100_000  # the first of a file are kept, and any later one that the training data has
 DICTIONARY_TYPES = 100  # rarer types only mark a term
@@ -32,10 +29,6 @@ DICTIONARY_TYPES = 100  # rarer types only mark a term
 @cache
 def general_words() -> dict[str, Entry]:
     """jieba's dictionary (MIT), with each word's part of speech and rarity as its kinds."""
-    spec = find_spec("jieba")
-    if not spec or not spec.origin:
-        logger.warning("jieba is not installed, so the lattice has only common words and no parts of speech.")
-        return dict.fromkeys(shipped_vectors().words, Entry(frozenset([COMMON]), 10))
 
     @cache
     def entry(count: str, speech: str) -> Entry:
@@ -43,7 +36,7 @@ def general_words() -> dict[str, Entry]:
         kinds = (COMMON, f"{COMMON}/{speech[: 2 if speech[0] == 'n' else 1]}", f"{COMMON}/rarity{cost // 3}")
         return Entry(frozenset(kinds), cost)
 
-    lines = (Path(spec.origin).parent / "dict.txt").read_text("utf-8").splitlines()
+    lines = distribution("jieba").locate_file("jieba/dict.txt").read_text("utf-8").splitlines()
     words = {word: entry(count, speech) for word, count, speech in map(str.split, lines)}
     return {fold(word): each for word, each in words.items()} | words
 

@@ -38,7 +38,7 @@ class Trainee:
     predicates: list[str]
 
     @classmethod
-    def of(cls, examples: Sequence[Example], start: Path | None) -> "Trainee":
+    def of(cls, examples: Sequence[Example], start: Path | None) -> Trainee:
         """With the characters and predicates of `examples`, added to those of the model in `start`."""
         card, stored = _read(start) if start else ({"alphabet": [], "predicates": [TOPIC]}, {})
         chars, counts = np.unique(list(tokens("".join(each.text for each in examples) + "|")), return_counts=True)

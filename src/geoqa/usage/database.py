@@ -86,7 +86,7 @@ class Database:
 def typed[T](kind: type[T], rows: Iterable[tuple[object, ...]]) -> list[T]:
     """Rows as dataclasses. SQLite does not notice damage that leaves a cell of another type."""
     types, listed = get_type_hints(kind).values(), list(rows)
-    if not all(all(map(isinstance, row, types)) for row in listed):
+    if not all(all(map(isinstance, row, types, strict=True)) for row in listed):
         raise sqlite3.DatabaseError
     return [kind(*row) for row in listed]
 

@@ -16,7 +16,7 @@ def read_script(text: TextFile, builder: Builder) -> None:
             continue
         try:
             row = json.loads(line.rstrip(", \n"))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             row = None
         match row:
             case [str(name), str(kind)]:

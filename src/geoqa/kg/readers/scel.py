@@ -47,5 +47,5 @@ def scel_terms(data: bytes, log: Log) -> Iterator[tuple[int, str]]:
                 cursor.field()
                 count += 1
                 yield count, term
-    except (struct.error, UnicodeDecodeError):
+    except struct.error, UnicodeDecodeError:
         raise log.refusal(count + 1, "the Sogou dictionary is cut short or damaged here") from None
