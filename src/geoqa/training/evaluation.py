@@ -94,7 +94,7 @@ def _untyped(spans: Sequence[Span]) -> list[Span]:
 
 def _span_mistakes(sentences: Sequence[Sentence], found: Sequence[Sequence[Span]], joiner: str) -> list[object]:
     """The commonest, each with the line of the first sentence that has it."""
-    counts, lines = Counter[tuple[str, str, str]](), {}
+    counts, lines = Counter[tuple[str, str, str]](), dict[tuple[str, str, str], int]()
     for each, spans in zip(sentences, found, strict=True):
         for (start, end), (expected, got) in metrics.aligned(each.spans, spans):
             if expected != got:

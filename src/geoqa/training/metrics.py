@@ -84,7 +84,7 @@ def plot_confusions(pairs: Sequence[Labels], path: Path) -> None:
         axes.set_xticks(range(len(labels)), [label[:30] for label in labels], rotation=90)
         axes.set_yticks(range(len(labels)), [label[:30] for label in labels])
         axes.set(xlabel="found", ylabel="expected")
-        for row, column in np.argwhere(table):
+        for row, column in np.argwhere(table).tolist():
             colour = "white" if shares[row, column] > 0.5 else "black"
             axes.text(column, row, str(table[row, column]), ha="center", va="center", size=8, color=colour)
         try:
