@@ -41,7 +41,7 @@ class _Partition(torch.autograd.Function):
         return (scales.log() + peaks * present).sum()
 
     @staticmethod
-    def backward(ctx: Any, wanted: Tensor) -> tuple[Tensor, None, Tensor]:  # type: ignore[override]
+    def backward(ctx: Any, wanted: Tensor) -> tuple[Tensor, None, Tensor]:
         alphas, odds, moves, present = ctx.saved_tensors
         betas, back = torch.ones_like(odds), moves.T.contiguous()
         steps = betas.unbind()

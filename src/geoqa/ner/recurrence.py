@@ -128,7 +128,7 @@ class Recurrence(torch.autograd.Function):
         return states[..., :size].contiguous()
 
     @staticmethod
-    def backward(ctx: Any, wanted: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+    def backward(ctx: Any, wanted: Tensor) -> tuple[Tensor | None, ...]:
         plan: Plan = ctx.plan
         char_gates, word_gates, links, char_state, word_state, link_cell, states, sums, made = ctx.saved_tensors
         total, size = states.shape[1], link_cell.shape[1]

@@ -98,4 +98,5 @@ def vector_table(alphabet: Alphabet, *, shipped: bool, own: Mapping[str, Floats]
         halves.append(np.stack([own.get(token, zeros) for token in tokens]))
     if not halves:
         return np.zeros((len(tokens), 1), np.float32)
-    return np.divide(np.concatenate(halves, 1), len(halves) ** 0.5, dtype=np.float32)
+    table: Floats = np.concatenate(halves, 1) / np.float32(len(halves) ** 0.5)
+    return table
