@@ -139,3 +139,16 @@ def test_such_a_measure_alone_is_the_entity_or_a_follow_up(ask_starter):
 
 def test_a_sentence_with_another_number_is_no_answer(ask_starter):
     assert ask_starter("摩氏硬度11对应什么矿物").values == []
+
+
+def test_a_division_follows_the_basis_that_is_asked_for(ask_starter):
+    assert "超基性岩" in ask_starter("岩浆岩按二氧化硅含量分为哪几类").values[0]
+    assert "线状" in ask_starter("褶皱按长宽比分为哪几类").values[0]
+
+
+def test_two_names_are_not_read_as_a_value_that_lists_them(ask_starter):
+    assert set(stored("片岩", "定义")) < set(ask_starter("片岩和片麻岩的区别").values)
+
+
+def test_a_number_is_no_reason(ask_starter):
+    assert ask_starter("死海为什么盐度高").values != stored("死海", "盐度")

@@ -51,6 +51,9 @@ def advise(
     if (asked := _ASKED_KIND.search(text)) and knowledge.names_a_kind(asked[1]):
         chart.favour(*asked.span(1), MARKED)
     for ((start, middle), left), ((after, end), right) in product(known.items(), found.items()):
+        listed = start == 0 and left.names and right.names and text[middle:after] in WORDS["and"]
+        if listed and (whole := known.get((start, end))) and not (whole.names or whole.aliased):
+            chart.discourage(start, end, APART)  # 片岩和片麻岩 is some rock's 岩性 too
         if not 0 <= after - middle <= 1 or end - after < 2 or (start, end) in known:
             continue
         if after == middle and end - after == 2 and (start, middle + 1) not in known:  # 黄河流入 is not 黄河流, 入

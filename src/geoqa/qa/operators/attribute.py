@@ -12,6 +12,7 @@ from geoqa.qa import linking
 from geoqa.qa.knowledge import Knowledge
 from geoqa.qa.mentions import Mention
 from geoqa.qa.operators.hops import asks_more, first_hop_end, second_hop
+from geoqa.qa.operators.passage import asks_other_basis
 from geoqa.qa.parse import Parse
 from geoqa.qa.predicates import Choice
 from geoqa.qa.reading import Operator, Outcome, Plans, Reading, Refusal, Tools
@@ -126,6 +127,10 @@ def _plan_for(mentions: Sequence[Mention], parse: Parse, tools: Tools) -> Plans:
             weight *= 1 if IS_A[0] in parse.text and parse.labels["End2Rel"] > 0.5 else 0.3 + 0.7 * parse.labels["type"]
         if predicates == (IS_A,) and parse.labels["choice"] > 0.5:
             weight *= 0.3  # a class that is neither of the options is no answer
+        if predicates[0] in WORDS["kinds"] and asks_other_basis(parse, names, knowledge):
+            weight *= 0.3
+        if asks(parse.text, "reason") and knowledge.quantities(predicates[0]):
+            weight *= 0.2  # a number is no reason
         if hint and parse.labels["superlative"] > 0.5 and not linking.resembles(names[0], hint.text, knowledge):
             weight *= 0.3  # 中国最大的盆地 is not how large 中国 is
         return weight, Attribute(names, predicates, intent, class_, inverse, parse.counts, tuple(also))

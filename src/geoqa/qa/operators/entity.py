@@ -13,7 +13,7 @@ from geoqa.qa.operators.attribute import Attribute, absent
 from geoqa.qa.parse import Parse
 from geoqa.qa.reading import Operator, Outcome, Plans, Reading, Tools
 from geoqa.qa.wording import arrows, listed, say
-from geoqa.qa.words import WORDS
+from geoqa.qa.words import WORDS, asks
 
 PATHS_SHOWN = 3
 
@@ -118,7 +118,7 @@ def _plan_link(parse: Parse, tools: Tools) -> Plans:
     pair = parse.playing("subject")
     if len(pair) != 2:
         pair = [mention for mention in parse.mentions if mention.is_thing or mention.names]
-    if len(pair) == 2:
+    if len(pair) == 2 and (asks(parse.text, "link") or not asks(parse.text, "name")):
         names = tuple(linking.entity(mention, tools.knowledge) for mention in pair)
         yield linking.coverage(parse, pair, names, (), tools.knowledge), Link(names, intent="End2End")
 
