@@ -21,6 +21,7 @@ from geoqa.ner.recurrence import Plan, Recurrence, rows_of
 
 LENGTHS = 12  # longer words share one length embedding
 FORBIDDEN = -40.0  # as good as impossible; far lower, and exp() takes its slow path
+INTENT_WEIGHT = 8  # of a sentence's intent against its tags; chosen on ATIS's and CAIS's dev sets
 GRAM_WIDTH, LETTER_WIDTH, FILTERS = 32, 16, 32
 
 
@@ -229,7 +230,7 @@ class LatticeLstmCrf(nn.Module):
                 total = total + self.sizes.split * cross_entropy(guess, part, reduction="sum")
         if scores is not None:
             right = torch.tensor(intents, device=scores.device)
-            total = total + 2 * cross_entropy(scores, right, reduction="sum", label_smoothing=0.02)
+            total = total + INTENT_WEIGHT * cross_entropy(scores, right, reduction="sum", label_smoothing=0.02)
         return total / len(lattices)
 
     def transitions(self) -> Tensor:
