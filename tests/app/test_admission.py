@@ -62,9 +62,19 @@ async def test_endless_arrivals_do_not_stop_the_answers_nor_does_a_cancelled_wai
     for _ in range(400):
         tasks.append(asyncio.create_task(question(turnstile, clock)))
         await asyncio.sleep(0)
-    assert clock.now >= 10
+    assert clock.now >= 5
     tasks.pop(50).cancel()
     assert (await asyncio.gather(*tasks))[51][0]
+
+
+async def test_a_flood_is_taken_in_though_each_request_needs_several_passes(clock):
+    turnstile, tasks = Turnstile(1), []
+    for _ in range(20):
+        tasks.append(asyncio.create_task(question(turnstile, clock)))
+        for _ in range(3):
+            await asyncio.sleep(0)
+    assert clock.now <= 2
+    assert all(answered for answered, _ in await asyncio.gather(*tasks))
 
 
 @pytest.fixture(scope="module")

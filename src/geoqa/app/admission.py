@@ -14,7 +14,8 @@ from geoqa.core.errors import GeoqaError
 
 # The loop accepts one connection in a pass. So while requests keep arriving, up to this many passes go by between two
 # questions, and a flood of new connections is refused here and does not pile up in the listen queue.
-_LISTENING_PASSES = 32
+_LISTENING_PASSES = 64
+_QUIET_PASSES = 3  # a connection takes some passes from being accepted to having its request read
 
 
 class OverloadedError(GeoqaError):
@@ -47,10 +48,10 @@ class Turnstile:
         if not admitted and monotonic() - now > self._max_wait:
             raise OverloadedError
 
-    def _turn(self, loop: asyncio.AbstractEventLoop, passes: int) -> None:
-        arrived, self._arrived = self._arrived, False
-        if arrived and passes:
-            loop.call_soon(self._turn, loop, passes - 1)
+    def _turn(self, loop: asyncio.AbstractEventLoop, passes: int, quiet: int = 0) -> None:
+        quiet, self._arrived = 0 if self._arrived else quiet + 1, False
+        if quiet <= _QUIET_PASSES and passes:
+            loop.call_soon(self._turn, loop, passes - 1, quiet)
             return
         while self._waiting:
             _, turn = self._waiting.popleft()
