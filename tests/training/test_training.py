@@ -117,7 +117,7 @@ def test_the_matcher_is_rebuilt_from_generated_questions(tmp_path, monkeypatch):
     monkeypatch.setattr(train_matcher, "QUESTIONS", 1500)
     monkeypatch.setattr(train_matcher, "JUDGED", 3000)
     recipes.matcher(tmp_path, epochs=1, seed=0)
-    named, other = Matcher(tmp_path).match("\ue000的孔隙度是多少", ["孔隙度", "作者"])
+    named, other = Matcher(tmp_path).match("\ue000的孔隙度是多少", ("孔隙度", "作者"))
     assert named > 0 > other
 
 

@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from random import Random
@@ -33,6 +34,17 @@ class Schedule:
     bfloat16: bool = False  # for matrix products, where the processor has it
 
 
+@contextmanager
+def _without_denormals() -> Iterator[None]:
+    """They slow a processor down. The setting is the thread's, so it is taken back."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+@_without_denormals()
 def fit[T](
     network: nn.Module,
     examples: Callable[[Random], Sequence[T]],
@@ -50,7 +62,6 @@ def fit[T](
     """
     with writing(checkpoint.parent):  # now, not after the first epoch
         TemporaryFile(dir=checkpoint.parent).close()
-    torch.set_flush_denormal(True)
     device = "cuda" if torch.cuda.is_available() else "cpu"
     network.to(device)
     trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
