@@ -60,17 +60,13 @@ class _Spellings:
         self._rows, self._concepts = np.array(pairs).T
         self._size = concepts
 
-    def likeness(self, name: str) -> Floats:
+    def likeness(self, name: str, pooled: Floats) -> Floats:
         """(3, concepts): at best, the characters shared both ways, the share of a written name held, and the cosine."""
         shared = np.zeros(len(self._lengths))
         for char in set(name):
             shared[self._holding.get(char, [])] += 1
         both = 2 * shared / (self._lengths + len(set(name)))
-        kinds = (
-            both**2,
-            (shared / np.maximum(self._lengths, 2)) ** 2,
-            (self._pooled @ _pooled([name])[0]).clip(0) ** 3,
-        )
+        kinds = (both**2, (shared / np.maximum(self._lengths, 2)) ** 2, (self._pooled @ pooled).clip(0) ** 3)
         best = np.zeros((len(kinds), self._size), np.float32)
         for row, kind in zip(best, kinds, strict=True):
             np.maximum.at(row, self._concepts, kind[self._rows].astype(np.float32))
@@ -132,8 +128,9 @@ class Comparer:
             for asked, fit in self._answers[concept]:
                 answers[asked] = max(answers[asked], fit * own[concept])
         traits = (bool(written), name == UNSAID, float(own.max()), 1 / len(name), shares.item(SPECIAL.index(UNWRITTEN)))
-        evidence = np.concatenate([evidence, self._spellings.likeness(name)]).T.copy()
-        return _Name(encode(name, self._model.alphabet), evidence, _roots(shares), _pooled([name])[0], traits)
+        pooled = _pooled([name])[0]
+        evidence = np.concatenate([evidence, self._spellings.likeness(name, pooled)]).T.copy()
+        return _Name(encode(name, self._model.alphabet), evidence, _roots(shares), pooled, traits)
 
     def features(self, question: str, names: Sequence[str]) -> Floats:
         """(names, features)"""

@@ -42,6 +42,11 @@ class Parse:
         return self.question.text
 
     @property
+    def unclosed(self) -> str:
+        """The text without its closing particles and marks."""
+        return self.text.rstrip("?。呢啊呀")
+
+    @property
     def counts(self) -> bool:
         return self.labels["count"] == max(self.labels.values())
 
@@ -73,7 +78,7 @@ class Parse:
         marked = [index for index, role in enumerate(self.roles) if role == "degree"]
         # Failing those, what follows 更, 最 or 哪个, or ends the question, outside the names.
         spanned = {index for each in self.mentions if each.names for index in range(each.start, each.end)}
-        cued = [len(self.text.rstrip("?。呢啊呀")) - 1, *(match.end() for match in _GRADED.finditer(self.text))]
+        cued = [len(self.unclosed) - 1, *(match.end() for match in _GRADED.finditer(self.text))]
         for start in reversed([index for index in cued if index not in spanned] + marked):
             for first, last in ((start - 1, start + 1), (start, start + 2), (start, start + 1)):
                 word = self.text[max(first, 0) : last]

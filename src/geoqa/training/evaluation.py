@@ -1,7 +1,7 @@
 """What `geoqa eval ner` and `geoqa eval intent` measure. They run the exported models, without torch."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -123,18 +123,22 @@ def classifier_scores(folder: Path | None, test: Path | None, plot: Path | None 
         _, rng, questions = _held_out()
         rows = [(0, each.text, each.label) for each in questions]
     joint = folder and not (folder / "intent.onnx").exists() and (folder / "ner.onnx").exists() and Tagger(folder)
+    with_true_spans: dict[str, float] = {}
     if joint and joint.intents:
         shares = [joint.read(text.split() if joint.spaced else fold(text))[1] for _, text, _ in rows]
     else:
-        shares = list(_classified(Classifier(folder or vectors.SHIPPED), [row[1:] for row in rows]))
+        model = Classifier(folder or vectors.SHIPPED)
+        own = set(model.labels) == set(LABELS)
+        shares = _classified(model, as_labelled([row[1:] for row in rows], mask=own, spaced=model.coding.spaced))
+        if own and not test:  # without the tagger's mistakes
+            true = [labelled(rng, each, False) for each in questions]
+            with_true_spans["accuracy_nine_intents_true_spans"] = _among_nine(
+                [each.label for each in true], _classified(model, true)
+            )
     pairs = [(label, metrics.likeliest(each)) for (*_, label), each in zip(rows, shares, strict=True)]
     extra = {}
     if set(shares[0]) == set(LABELS):  # the paper's task: a choice among the nine intents and out of scope
-        extra = {"accuracy_nine_intents": _among_nine([label for label, _ in pairs], shares)}
-    if extra and not test:  # without the tagger's mistakes
-        model, masked_ = Classifier(folder or vectors.SHIPPED), [labelled(rng, each, False) for each in questions]
-        apart = [model.classify([each.question])[0].labels for each in masked_]
-        extra["accuracy_nine_intents_true_spans"] = _among_nine([each.label for each in masked_], apart)
+        extra = {"accuracy_nine_intents": _among_nine([label for label, _ in pairs], shares)} | with_true_spans
     if plot:
         metrics.plot_confusions(pairs, plot)
     classes, wrong = metrics.scores_by_class(pairs), [at for at, (expected, got) in enumerate(pairs) if expected != got]
@@ -159,6 +163,5 @@ def _among_nine(labels: Sequence[str], shares: Sequence[dict[str, float]]) -> fl
     return metrics.accuracy([pair for pair in zip(labels, found, strict=True) if pair[0] in INTENTS])
 
 
-def _classified(model: Classifier, rows: Sequence[tuple[str, str]]) -> Iterator[dict[str, float]]:
-    for each in as_labelled(rows, mask=set(model.labels) == set(LABELS), spaced=model.coding.spaced):
-        yield model.classify([each.question])[0].labels
+def _classified(model: Classifier, examples: Sequence[Labelled]) -> list[dict[str, float]]:
+    return [model.classify([each.question])[0].labels for each in examples]

@@ -96,6 +96,11 @@ def absent(name: str, what: str, intent: str = "End2Rel") -> Refusal:
     return Refusal((name,), intent=intent, text=say("absent", name=name, what=what))
 
 
+def bearer_of(alias: Mention, knowledge: Knowledge) -> Attribute | None:
+    """The reading that asks what has this alias, if it is one."""
+    return Attribute((alias.typed,), (ALIAS,), inverse=True) if knowledge.called(alias.typed) else None
+
+
 def _plan(parse: Parse, tools: Tools) -> Plans:
     mentions = linking.subjects(parse)
     if linking.joined(parse, mentions):
@@ -118,8 +123,9 @@ def _plan_for(mentions: Sequence[Mention], parse: Parse, tools: Tools) -> Plans:
         choices: Sequence[Choice], share: float, *, inverse: bool = False, also: Sequence[str] = ()
     ) -> tuple[float, Reading]:
         predicates = tuple(dict.fromkeys(choice.predicate for choice in choices))
-        if predicates == (ALIAS,) and hint and hint.start < mentions[0].start and knowledge.called(mentions[0].typed):
-            return share, Attribute((mentions[0].typed,), predicates, inverse=True)  # 哪种矿物又叫愚人金
+        kind_first = hint and hint.start < mentions[0].start  # 哪种矿物又叫愚人金
+        if predicates == (ALIAS,) and kind_first and (bearer := bearer_of(mentions[0], knowledge)):
+            return share, bearer
         intent = "End2Rel" if inverse else _INTENTS.get(predicates, "End2Rel")
         weight = share * linking.coverage(parse, [*mentions, *said], names, predicates, knowledge)
         if predicates == (IS_A,) and not (said and share > SURE):
@@ -171,12 +177,14 @@ def _plan_for(mentions: Sequence[Mention], parse: Parse, tools: Tools) -> Plans:
 
 def _is_of_something_else(question: str, choice: Choice, tools: Tools) -> bool:
     """Whether the word after the subject speaks against the predicate, as in 长江的大桥有多长."""
+    if choice.odds > AGAINST:
+        return False
     before, _, after = question.partition(THING)
     word = next((each for each in content(after) if len(each) > 1), "")
-    gap, _, rest = after.partition(word) if word else ("", "", "")
-    if not word or len(gap) > 2 or choice.odds > AGAINST:
+    if not word or after.index(word) > 2:
         return False
-    return tools.chooser.rank(before + THING + rest, [choice.predicate])[0].odds > choice.odds + AGAINST
+    without = before + THING + after.partition(word)[2]
+    return tools.chooser.rank(without, [choice.predicate])[0].odds > choice.odds + AGAINST
 
 
 def _left_at_one_hop(subject: Mention, choice: Choice, parse: Parse, tools: Tools) -> float:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 
 from geoqa.intent.content import content
-from geoqa.kg.model import ALIAS, DEFINITION, IS_A, Fact
+from geoqa.kg.model import DEFINITION, IS_A, Fact
 from geoqa.ner.lexicon import PREDICATE
 from geoqa.qa import linking
 from geoqa.qa.knowledge import RESERVED, Knowledge
-from geoqa.qa.operators.attribute import Attribute, absent
+from geoqa.qa.operators.attribute import Attribute, absent, bearer_of
 from geoqa.qa.parse import Parse
 from geoqa.qa.reading import Operator, Outcome, Plans, Reading, Tools
 from geoqa.qa.wording import arrows, listed, say
@@ -109,9 +109,9 @@ def _plan_alias(parse: Parse, tools: Tools) -> Plans:
     """被称为愚人金的是哪种矿物 asks for the name itself."""
     hint = linking.class_hint(parse)
     others = [each for each in parse.mentions if each is not hint and each.type != PREDICATE]
-    asks_no_more = set(content(parse.sides([hint, *others] if hint else others))) <= WORDS["naming"]
-    if len(others) == 1 and asks_no_more and tools.knowledge.called(alias := others[0].typed):
-        yield 1.0, Attribute((alias,), (ALIAS,), inverse=True)
+    bearer = bearer_of(others[0], tools.knowledge) if len(others) == 1 else None
+    if bearer and set(content(parse.sides([hint, *others] if hint else others))) <= WORDS["naming"]:
+        yield 1.0, bearer
 
 
 def _plan_link(parse: Parse, tools: Tools) -> Plans:

@@ -16,7 +16,7 @@ from geoqa.qa.words import WORDS
 
 def says_ahead(parse: Parse, pair: Sequence[Mention], knowledge: Knowledge) -> Triple | None:
     """The sentence that puts one of two ahead of the other, in the question's own words: 传播速度比横波快."""
-    word = (parse.degree() or [parse.text.rstrip("?。呢啊呀").partition("更")[2]])[0]
+    word = (parse.degree() or [parse.unclosed.partition("更")[2]])[0]
     if not word or any(len(each.names) != 1 for each in pair):
         return None
     asked = content(parse.sides(pair).replace(word, " "))
